@@ -1,0 +1,29 @@
+//! Writing a file whole or not at all.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Writes `path` through a temporary file beside it, making its folder if need be.
+pub fn write_with(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<()> {
+    let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let attempt = || {
+        std::fs::create_dir_all(folder)?;
+        // `make_in` gives the file the user's usual permissions; `tempfile_in` would make it private.
+        let file = tempfile::Builder::new().make_in(folder, |p| std::fs::File::create_new(p))?;
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer)?;
+        writer.into_inner()?.persist(path)?;
+        Ok(())
+    };
+    attempt().map_err(Error::io(path))
+}
+
+/// Writes `bytes` to `path`, whole or not at all.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_with(path, |file| file.write_all(bytes.as_ref()))
+}

@@ -1,0 +1,8 @@
+//! What every module shares: errors, progress, random numbers, files and numbers as text.
+
+pub mod count;
+pub mod error;
+pub mod files;
+pub mod monitor;
+pub mod random;
+pub mod text;

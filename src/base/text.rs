@@ -1,0 +1,59 @@
+//! Numbers and names as reports print them.
+
+/// `x` to `digits` significant digits, without trailing zeros, and with an exponent only when it
+/// is very large or very small.
+pub fn number(x: f64, digits: usize) -> String {
+    if x == 0.0 || !x.is_finite() {
+        return (x + 0.0).to_string();
+    }
+    let rounded: f64 = format!("{x:.*e}", digits.max(1) - 1).parse().unwrap_or(x);
+    if (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// A count with its thousands set apart: `249,856`.
+pub fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// A count and its regular noun: `1 state`, `1,024 states`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// Up to `most` items as a sentence lists them: `a, b, c and 4 more`.
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|i| i.as_ref().into()).collect();
+    let last = match items.count() {
+        0 => shown.pop().unwrap_or_default(),
+        more => format!("{} more", grouped(more as u64)),
+    };
+    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
+
+/// The candidate that `typed` is most likely a slip for, if any is close.
+pub fn closest<T: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let typed = typed.to_lowercase();
+    let score = |c: &T| strsim::normalized_damerau_levenshtein(&typed, &c.as_ref().to_lowercase());
+    let scored = candidates.into_iter().map(|c| (score(&c), c)).filter(|(s, _)| *s >= 0.6);
+    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, c)| c)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_lists_read_well() {
+        assert_eq!(number(19.371368, 6), "19.3714");
+        assert_eq!(number(-0.0, 3), "0");
+        assert_eq!(number(1.2345e-7, 2), "1.2e-7");
+        assert_eq!(counted(1_002_003, "state"), "1,002,003 states");
+        assert_eq!(listed(["a", "b", "c"], 3), "a, b and c");
+        assert_eq!(listed(["a", "b", "c", "d"], 2), "a, b and 2 more");
+        assert_eq!(closest("Lisetn", ["open", "listen"]), Some("listen"));
+    }
+}

@@ -1,0 +1,1 @@
+//! The Bayes filter, and the MDP on beliefs.

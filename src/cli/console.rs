@@ -1,0 +1,89 @@
+//! Where a command's output goes: results to standard output, all else to standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
+
+use crate::{Error, Monitor, Result};
+
+/// The terminal, as a command sees it.
+pub struct Console {
+    json: bool,
+    bar: ProgressBar,
+    interrupted: Arc<AtomicBool>,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Self {
+        // This target draws nothing unless standard error is a terminal.
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
+        Self { json, bar, interrupted: Arc::default() }
+    }
+
+    /// From now on Ctrl-C asks the job to stop, and only a second one ends the process.
+    pub fn catch_interrupt(&self) {
+        let interrupted = Arc::clone(&self.interrupted);
+        // Without the handler Ctrl-C still ends the process, so a failure is no error.
+        let _ = ctrlc::set_handler(move || {
+            if interrupted.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+        });
+    }
+
+    /// Prints a report as text, or as JSON under `--json`. A closed pipe is no error.
+    pub fn report(&self, report: &(impl Serialize + Display)) -> Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = BufWriter::new(io::stdout().lock());
+        let written = if self.json {
+            serde_json::to_writer_pretty(&mut out, report).map_err(io::Error::from)
+        } else {
+            out.write_all(report.to_string().trim_end().as_bytes())
+        };
+        match written.and_then(|()| writeln!(out)).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            other => other.map_err(Error::io("standard output")),
+        }
+    }
+
+    pub fn fail(&self, error: &Error) {
+        self.bar.finish_and_clear();
+        let _ = writeln!(io::stderr(), "error: {error}");
+    }
+}
+
+impl Monitor for Console {
+    fn begin(&self, stage: &str, total: u64) {
+        let template = match total {
+            0 => "{prefix} {elapsed}  {msg}",
+            _ => "{prefix} {bar:30} {percent}%  {eta} left  {msg}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.bar.set_style(style);
+        }
+        self.bar.set_prefix(stage.to_owned());
+        self.bar.set_message("");
+        self.bar.set_length(total);
+        self.bar.reset();
+    }
+
+    fn advance(&self, units: u64) {
+        self.bar.inc(units);
+    }
+
+    fn status(&self, text: &str) {
+        self.bar.set_message(text.to_owned());
+    }
+
+    fn remark(&self, text: &str) {
+        let _ = self.bar.suspend(|| writeln!(io::stderr(), "note: {text}"));
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,1 @@
+//! Whether the belief chain is ergodic, with a witness.

@@ -1,0 +1,1 @@
+//! Models, learners and seeds, from a specification to figures.

@@ -1,0 +1,1 @@
+//! Linear Q-learning and its relatives.

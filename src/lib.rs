@@ -1,0 +1,41 @@
+//! POMDPs in belief space: ergodicity checks, linear Q-learning, certified
+//! values and figures for papers.
+//!
+//! Each module imports only those declared before it.
+
+mod base;
+
+pub mod mdp;
+
+pub mod model;
+
+pub mod belief;
+
+pub mod features;
+
+pub mod policy;
+
+pub mod format;
+
+pub mod builtin;
+
+pub mod ergodicity;
+
+pub mod evaluate;
+
+pub mod solve;
+
+pub mod learn;
+
+#[cfg(feature = "plot")]
+pub mod plot;
+
+#[cfg(feature = "plot")]
+pub mod experiment;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use base::error::{Error, Result};
+pub use base::monitor::{Monitor, Silent};
+pub use base::random::Rng;

@@ -1,0 +1,75 @@
+//! What a learner needs from a problem: an MDP with a continuous state and finitely many actions.
+
+pub(crate) mod lanes;
+mod vector;
+
+pub use vector::Vector;
+
+use crate::Rng;
+
+/// The set that an MDP's states lie in.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Space {
+    /// The beliefs over this many hidden states.
+    Simplex(usize),
+    /// The unit cube of this many dimensions. A problem scales its own quantities to fit.
+    Cube(usize),
+}
+
+impl Space {
+    /// The number of entries in a state.
+    pub fn dimension(&self) -> usize {
+        let (Self::Simplex(n) | Self::Cube(n)) = self;
+        *n
+    }
+}
+
+/// The papers' `(X, A, P, r, γ)`.
+pub trait Mdp: Sync {
+    /// `X`.
+    fn space(&self) -> Space;
+
+    /// The size of `A`.
+    fn actions(&self) -> usize;
+
+    /// `γ`, which is at least 0 and below 1.
+    fn discount(&self) -> f64;
+
+    /// The least and the greatest expected reward of a step.
+    fn reward_range(&self) -> (f64, f64);
+
+    /// The states that an episode may start in, with their probabilities.
+    fn starts(&self) -> &[(f64, Vector)];
+
+    /// `P` and `r`, with working memory for one thread.
+    fn simulator(&self) -> Box<dyn Simulator + '_>;
+
+    /// Draws one of the [`starts`](Self::starts).
+    fn draw_start(&self, rng: &mut Rng) -> &Vector {
+        let drawn = rng.pick(self.starts().iter().map(|(p, state)| (state, *p)));
+        drawn.expect("an MDP has a start of positive probability")
+    }
+}
+
+/// Steps an [`Mdp`] from any state. It may keep buffers, but no state of the process.
+pub trait Simulator: Send {
+    /// The expected reward `r̂(x, a)`.
+    fn reward(&mut self, state: &Vector, action: usize) -> f64;
+
+    /// Calls `visit` with the probability of each successor, and the successor. What the
+    /// probabilities lack of 1 is the chance that the episode ends.
+    fn successors(&mut self, state: &Vector, action: usize, visit: &mut dyn FnMut(f64, &Vector));
+
+    /// Draws a successor into `next`, or returns `false` if the episode ends.
+    fn step(&mut self, state: &Vector, action: usize, rng: &mut Rng, next: &mut Vector) -> bool {
+        let mut left = rng.uniform();
+        self.successors(state, action, &mut |probability, successor| {
+            if (0.0..probability).contains(&left) {
+                next.clone_from(successor);
+            }
+            left -= probability;
+        });
+        left < 0.0
+    }
+}

@@ -1,0 +1,158 @@
+//! The one vector type: a belief, a point of a continuous space, or the values of features.
+
+use std::hash::Hasher;
+
+use super::lanes::{Lanes, WIDTH};
+
+/// A sparse vector whose length is left open: entries that were never set are 0.
+///
+/// Entries are kept in aligned blocks of four, so that dense vectors run at the processor's
+/// vector speed while sparse ones cost what their non-zero entries do.
+#[derive(Debug, Default)]
+pub struct Vector {
+    /// Increasing. Block `k` holds the entries `4k..4k + 4`.
+    pub(crate) blocks: Vec<u32>,
+    /// The entries of each block; none is all zero.
+    pub(crate) lanes: Vec<Lanes>,
+}
+
+impl Vector {
+    /// The vector with these entries.
+    pub fn from_dense(entries: &[f64]) -> Self {
+        entries.iter().copied().enumerate().collect()
+    }
+
+    /// The vector that is 1 at `index` and 0 elsewhere: a vertex of the simplex.
+    pub fn unit(index: usize) -> Self {
+        [(index, 1.0)].into_iter().collect()
+    }
+
+    /// Sets every entry to 0, keeping the memory.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.lanes.clear();
+    }
+
+    /// Adds `value` to an entry. Fastest in increasing order of `index`.
+    #[inline(always)]
+    pub fn add(&mut self, index: usize, value: f64) {
+        if value == 0.0 {
+            return;
+        }
+        let block = (index / WIDTH) as u32;
+        let mut at = self.blocks.len();
+        while at > 0 && self.blocks[at - 1] >= block {
+            at -= 1;
+        }
+        if self.blocks.get(at) != Some(&block) {
+            self.blocks.insert(at, block);
+            self.lanes.insert(at, Lanes::ZERO);
+        }
+        self.lanes[at].0[index % WIDTH] += value;
+    }
+
+    /// One entry.
+    pub fn get(&self, index: usize) -> f64 {
+        let block = self.blocks.binary_search(&((index / WIDTH) as u32));
+        block.map_or(0.0, |at| self.lanes[at].0[index % WIDTH])
+    }
+
+    /// The non-zero entries with their indexes, in increasing order.
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
+        self.by_block()
+            .flat_map(|(block, lanes)| (block * WIDTH..).zip(lanes.0))
+            .filter(|&(_, value)| value != 0.0)
+    }
+
+    /// The first `length` entries.
+    pub fn to_dense(&self, length: usize) -> Vec<f64> {
+        (0..length).map(|index| self.get(index)).collect()
+    }
+
+    /// The sum of the entries.
+    #[inline(always)]
+    pub fn sum(&self) -> f64 {
+        self.lanes.iter().fold(Lanes::ZERO, |sum, &lanes| sum + lanes).sum()
+    }
+
+    /// Multiplies every entry by `factor`.
+    #[inline(always)]
+    pub fn scale(&mut self, factor: f64) {
+        self.lanes.iter_mut().for_each(|lanes| *lanes = *lanes * factor);
+    }
+
+    /// Whether both have the same support and agree to 1e-9, which is when two beliefs count as
+    /// one: bitwise equality would split a belief by the rounding of the path that led to it.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let agree = |(&a, &b): (&f64, &f64)| (a == 0.0) == (b == 0.0) && (a - b).abs() <= 1e-9;
+        self.blocks == other.blocks
+            && self.lanes.iter().zip(&other.lanes).all(|(a, b)| a.0.iter().zip(&b.0).all(agree))
+    }
+
+    /// A hash of the support and of the entries rounded to about 1e-12. Vectors that differ by
+    /// rounding alone nearly always share it.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        // Adding this leaves no bit below 2⁻⁴⁰ of an entry between −1 and 1.
+        const ROUNDER: f64 = 6144.0;
+        let mut hasher = rustc_hash::FxHasher::default();
+        for (block, lanes) in self.by_block() {
+            hasher.write_usize(block);
+            for x in lanes.0 {
+                hasher.write_u64(if x == 0.0 { 0 } else { (x + ROUNDER).to_bits() });
+            }
+        }
+        hasher.finish()
+    }
+
+    /// The blocks that are not zero, each with its number.
+    #[inline(always)]
+    pub(crate) fn by_block(&self) -> impl Iterator<Item = (usize, Lanes)> + Clone + '_ {
+        self.blocks.iter().zip(&self.lanes).map(|(&block, &lanes)| (block as usize, lanes))
+    }
+
+    /// Appends a block beyond all those present, unless it is zero.
+    #[inline(always)]
+    pub(crate) fn push_block(&mut self, block: u32, lanes: Lanes) {
+        if !lanes.is_zero() {
+            self.blocks.push(block);
+            self.lanes.push(lanes);
+        }
+    }
+
+    /// The inner product with a dense vector that is laid out in blocks.
+    #[inline(always)]
+    pub(crate) fn dot(&self, dense: &[Lanes]) -> f64 {
+        self.by_block().fold(Lanes::ZERO, |sum, (block, lanes)| sum + lanes * dense[block]).sum()
+    }
+}
+
+impl Clone for Vector {
+    fn clone(&self) -> Self {
+        Self { blocks: self.blocks.clone(), lanes: self.lanes.clone() }
+    }
+
+    /// Unlike the derived one, this reuses the memory.
+    #[inline(always)]
+    fn clone_from(&mut self, source: &Self) {
+        self.blocks.clone_from(&source.blocks);
+        self.lanes.clone_from(&source.lanes);
+    }
+}
+
+impl PartialEq for Vector {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl FromIterator<(usize, f64)> for Vector {
+    fn from_iter<I: IntoIterator<Item = (usize, f64)>>(entries: I) -> Self {
+        let mut entries: Vec<_> = entries.into_iter().collect();
+        entries.sort_by_key(|&(index, _)| index);
+        let mut vector = Self::default();
+        entries.into_iter().for_each(|(index, value)| vector.add(index, value));
+        vector
+    }
+}

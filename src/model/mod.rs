@@ -1,0 +1,1 @@
+//! A validated finite POMDP, its builder and its transforms.
