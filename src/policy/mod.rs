@@ -1,5 +1,11 @@
 //! Policies: rules that choose an action in each state of an [`Mdp`](crate::mdp::Mdp).
 
+mod lookahead;
+mod random;
+
+pub use lookahead::Lookahead;
+pub use random::Random;
+
 use crate::Rng;
 use crate::mdp::Vector;
 
@@ -7,6 +13,11 @@ use crate::mdp::Vector;
 pub trait Policy: Sync {
     /// The policy with working memory for one thread.
     fn actor(&self) -> Box<dyn Actor + '_>;
+
+    /// Whether the action depends on the state alone, so that it may be remembered.
+    fn is_deterministic(&self) -> bool {
+        false
+    }
 }
 
 /// Plays a [`Policy`]. It may keep buffers, but its answers depend on the arguments alone.

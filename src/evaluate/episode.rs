@@ -1,0 +1,111 @@
+//! Playing one episode.
+
+use crate::mdp::{Mdp, Simulator, Vector};
+use crate::policy::{Actor, Policy};
+use crate::{Monitor, Result, Rng};
+
+/// The memory holds this many states, each of at most [`LONGEST`] blocks.
+const SLOTS: usize = 4096;
+const LONGEST: usize = 128;
+
+/// Plays episodes on one thread.
+pub(super) struct Player<'a> {
+    mdp: &'a dyn Mdp,
+    simulator: Box<dyn Simulator + 'a>,
+    actor: Box<dyn Actor + 'a>,
+    deterministic: bool,
+    horizon: u64,
+    memory: Memory,
+    state: Vector,
+    next: Vector,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(mdp: &'a dyn Mdp, policy: &'a dyn Policy, horizon: u64) -> Self {
+        let deterministic = policy.is_deterministic();
+        Self {
+            mdp,
+            simulator: mdp.simulator(),
+            actor: policy.actor(),
+            deterministic,
+            horizon,
+            memory: Memory::new(if deterministic { SLOTS } else { 0 }),
+            state: Vector::default(),
+            next: Vector::default(),
+        }
+    }
+
+    /// The discounted return of one episode.
+    pub fn play(&mut self, rng: &mut Rng, monitor: &dyn Monitor) -> Result<f64> {
+        let discount = self.mdp.discount();
+        self.state.clone_from(self.mdp.draw_start(rng));
+        let (mut total, mut weight, mut moved) = (0.0, 1.0, true);
+        for step in 0..self.horizon {
+            if step % 1024 == 0 {
+                monitor.proceed()?;
+            }
+            let (action, reward) = self.memory.recall(&self.state, || {
+                let action = self.actor.act(&self.state, rng);
+                (action, self.simulator.reward(&self.state, action))
+            });
+            total += weight * reward;
+            weight *= discount;
+            let lasts = weight >= f64::MIN_POSITIVE;
+            if !lasts || !self.simulator.step(&self.state, action, rng, &mut self.next) {
+                break;
+            }
+            let stayed = self.deterministic && identical(&self.state, &self.next);
+            if stayed && moved && self.is_trapped(action) {
+                let left = (self.horizon - step - 1) as f64;
+                total += weight * reward * (1.0 - discount.powf(left)) / (1.0 - discount);
+                break;
+            }
+            moved = !stayed;
+            std::mem::swap(&mut self.state, &mut self.next);
+        }
+        Ok(total)
+    }
+
+    /// Whether `action` leads nowhere but back to the current state.
+    fn is_trapped(&mut self, action: usize) -> bool {
+        let (mut trapped, mut mass) = (true, 0.0);
+        self.simulator.successors(&self.state, action, &mut |probability, next| {
+            trapped &= identical(&self.state, next);
+            mass += probability;
+        });
+        trapped && mass >= 1.0 - 1e-14
+    }
+}
+
+fn identical(a: &Vector, b: &Vector) -> bool {
+    a.lanes == b.lanes && a.blocks == b.blocks
+}
+
+/// The action and the reward in states seen lately. States must match bit for bit, so what is
+/// remembered changes the time that an episode takes and nothing else.
+struct Memory {
+    slots: Vec<(Vector, Option<(usize, f64)>)>,
+    /// Rises with a hit and falls with a miss. Where states seldom recur it runs out, and the
+    /// memory is left alone.
+    credit: usize,
+}
+
+impl Memory {
+    fn new(slots: usize) -> Self {
+        Self { slots: vec![Default::default(); slots], credit: 2 * slots }
+    }
+
+    fn recall(&mut self, state: &Vector, decide: impl FnOnce() -> (usize, f64)) -> (usize, f64) {
+        if self.credit == 0 || state.blocks.len() > LONGEST {
+            return decide();
+        }
+        let (key, known) = &mut self.slots[state.fingerprint() as usize % SLOTS];
+        if let Some(known) = known.filter(|_| identical(key, state)) {
+            self.credit += 8;
+            return known;
+        }
+        self.credit -= 1;
+        key.clone_from(state);
+        *known.insert(decide())
+    }
+}
