@@ -1,1 +1,303 @@
-//! A validated finite POMDP, its builder and its transforms.
+//! A finite POMDP that is known to be valid, its [`Builder`], and [`Changes`] to it.
+
+mod builder;
+mod changes;
+mod entries;
+pub(crate) mod limits;
+mod names;
+mod numbers;
+mod rewards;
+mod table;
+
+use std::sync::{Arc, OnceLock};
+
+use dashu_ratio::RBig;
+use sha2::{Digest, Sha256};
+
+use crate::mdp::Vector;
+use crate::{Error, Result};
+pub use builder::Builder;
+pub use changes::Changes;
+pub use entries::Entries;
+pub use names::Names;
+use rewards::Rewards;
+pub use table::Row;
+#[allow(unused_imports)]
+pub(crate) use {
+    builder::{Fault, Place, Rescaled, check_discount},
+    entries::{judge, sum},
+    names::{JOINER, Variable},
+    numbers::{Numbers, Probability, parse_real},
+    table::{Table, TableBuilder},
+};
+
+/// A partially observable Markov decision process with finitely many states, actions and
+/// observations, each numbered from 0. It is sparse, and cheap to clone.
+///
+/// Methods that take an index panic if it is out of range.
+#[derive(Clone)]
+pub struct Pomdp {
+    discount: Option<f64>,
+    content: Arc<Content>,
+}
+
+struct Content {
+    name: String,
+    description: String,
+    costs: bool,
+    remarks: Vec<String>,
+    dynamics: Dynamics,
+    rewards: Rewards,
+    /// One row, with an entry for each row of `beliefs`.
+    weights: Table,
+    beliefs: Table,
+    starts: OnceLock<Vec<(f64, Vector)>>,
+    reward_range: OnceLock<(f64, f64)>,
+    digest: OnceLock<Sha256>,
+}
+
+/// The part of a model that says what can happen, which the rewards are laid out along.
+struct Dynamics {
+    states: Names,
+    actions: Names,
+    observations: Names,
+    numbers: Numbers,
+    transitions: Table,
+    emissions: Table,
+}
+
+impl Dynamics {
+    #[inline]
+    fn transition(&self, action: usize, state: usize) -> Row<'_> {
+        self.transitions.row(self.pair(action, state), &self.numbers)
+    }
+
+    #[inline]
+    fn emission(&self, action: usize, next: usize) -> Row<'_> {
+        self.emissions.row(self.pair(action, next), &self.numbers)
+    }
+
+    #[inline]
+    fn pair(&self, action: usize, state: usize) -> usize {
+        assert!(state < self.states.len(), "there is no state {state}");
+        action * self.states.len() + state
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let states = self.states.len();
+        (0..self.actions.len())
+            .flat_map(move |action| (0..states).map(move |state| (action, state)))
+    }
+}
+
+impl Pomdp {
+    /// A model from dense tables: `transitions[action][state][next]`,
+    /// `emissions[action][next][observation]` and `rewards[action][state]`.
+    pub fn from_dense(
+        transitions: &[Vec<Vec<f64>>],
+        emissions: &[Vec<Vec<f64>>],
+        rewards: &[Vec<f64>],
+        start: &[f64],
+        discount: f64,
+    ) -> Result<Pomdp> {
+        let (states, actions) = (start.len(), transitions.len());
+        let mut heights =
+            transitions.iter().chain(emissions).map(Vec::len).chain(rewards.iter().map(Vec::len));
+        if emissions.len() != actions || rewards.len() != actions || heights.any(|n| n != states) {
+            let shape = format!("each table must have {actions} actions of {states} states each");
+            return Err(Error::Model(shape));
+        }
+        let observations = emissions.iter().flatten().next().map_or(0, Vec::len);
+        Builder::new("model", states, actions, observations)
+            .discount(discount)
+            .start(|row| row.dense(start))
+            .transitions(|action, state, row| row.dense(&transitions[action][state]))
+            .emissions(|action, next, row| row.dense(&emissions[action][next]))
+            .rewards(|action, state| rewards[action][state])
+            .build()
+    }
+
+    /// The model's name: the one that its file gives, or else the file's own.
+    pub fn name(&self) -> &str {
+        &self.content.name
+    }
+
+    /// Free text about the model, perhaps empty.
+    pub fn description(&self) -> &str {
+        &self.content.description
+    }
+
+    /// Whether the model was given with costs. Every method returns them negated, as rewards.
+    pub fn has_costs(&self) -> bool {
+        self.content.costs
+    }
+
+    /// The discount γ, from 0 to 1, if the model has one.
+    pub fn discount(&self) -> Option<f64> {
+        self.discount
+    }
+
+    /// The discount, for a job whose values are finite only if it is below 1.
+    pub fn discount_below_one(&self) -> Result<f64> {
+        self.discount.filter(|&discount| discount < 1.0).ok_or_else(|| {
+            let has = if self.discount.is_some() { "discount 1" } else { "no discount" };
+            Error::input(format!(
+                "`{}` has {has}, and this needs a discount below 1: give one, as in --discount 0.95",
+                self.name()
+            ))
+        })
+    }
+
+    /// The hidden states.
+    #[inline]
+    pub fn states(&self) -> &Names {
+        &self.content.dynamics.states
+    }
+
+    /// The actions.
+    #[inline]
+    pub fn actions(&self) -> &Names {
+        &self.content.dynamics.actions
+    }
+
+    /// The observations.
+    #[inline]
+    pub fn observations(&self) -> &Names {
+        &self.content.dynamics.observations
+    }
+
+    /// The law of the next state, T(· | state, action).
+    #[inline]
+    pub fn transition(&self, action: usize, state: usize) -> Row<'_> {
+        self.content.dynamics.transition(action, state)
+    }
+
+    /// The law of the observation once `action` has led to `next`, O(· | action, next).
+    #[inline]
+    pub fn emission(&self, action: usize, next: usize) -> Row<'_> {
+        self.content.dynamics.emission(action, next)
+    }
+
+    /// The mean reward r(state, action) over next states and observations.
+    #[inline]
+    pub fn expected_reward(&self, action: usize, state: usize) -> f64 {
+        self.content.rewards.expected[self.content.dynamics.pair(action, state)]
+    }
+
+    /// The reward of one step. An outcome of probability 0 has no reward of its own, and gets the
+    /// mean of those that can happen.
+    #[inline]
+    pub fn reward(&self, action: usize, state: usize, next: usize, observation: usize) -> f64 {
+        self.reward_at(&[action, state, next, observation]).unwrap_or(0.0)
+    }
+
+    /// The least and the greatest expected reward.
+    pub fn reward_range(&self) -> (f64, f64) {
+        *self.content.reward_range.get_or_init(|| {
+            let widen =
+                |(low, high): (f64, f64), &reward: &f64| (low.min(reward), high.max(reward));
+            self.content.rewards.expected.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+        })
+    }
+
+    /// The beliefs that the agent may start with, each with its probability. It is told which one
+    /// holds. Most models have just one.
+    pub fn starts(&self) -> &[(f64, Vector)] {
+        self.content.starts.get_or_init(|| {
+            let weights = self.start_weights().probabilities.iter().enumerate();
+            weights.map(|(i, &weight)| (weight, self.start_belief(i).iter().collect())).collect()
+        })
+    }
+
+    /// The law of the first state: the mixture of [`starts`](Self::starts).
+    pub fn start(&self) -> Vector {
+        let parts = self.start_weights().probabilities.iter().enumerate();
+        let part = |(i, &weight): (usize, &f64)| {
+            self.start_belief(i).iter().map(move |(s, p)| (s, weight * p))
+        };
+        parts.flat_map(part).collect()
+    }
+
+    /// Each belief of [`starts`](Self::starts) in exact arithmetic, as its non-zero entries.
+    pub fn exact_starts(&self) -> Vec<Vec<(usize, RBig)>> {
+        let exact = |row: Row| row.iter().map(|(state, _)| state).zip(row.exact()).collect();
+        (0..self.content.beliefs.len()).map(|index| exact(self.start_belief(index))).collect()
+    }
+
+    /// How many transition probabilities, and how many emission probabilities, are not zero.
+    pub fn non_zeros(&self) -> (usize, usize) {
+        let dynamics = &self.content.dynamics;
+        (dynamics.transitions.entries, dynamics.emissions.entries)
+    }
+
+    /// A SHA-256 hash, in hex, of all that numerical results depend on: the sizes, probabilities,
+    /// rewards, start and discount. Names and the file's format play no part.
+    pub fn hash(&self) -> String {
+        let Content { dynamics, rewards, weights, beliefs, digest, .. } = &*self.content;
+        let tables = digest.get_or_init(|| {
+            let mut hash = Sha256::new();
+            let sizes = [self.states(), self.actions(), self.observations()].map(Names::len);
+            table::digest(&mut hash, &sizes, |size| (size as u64).to_le_bytes());
+            table::digest(
+                &mut hash,
+                weights.row(0, self.numbers()).probabilities,
+                f64::to_le_bytes,
+            );
+            for table in [beliefs, &dynamics.transitions, &dynamics.emissions] {
+                table.digest(&mut hash);
+            }
+            rewards.digest(&mut hash);
+            hash
+        });
+        let whole = tables.clone().chain_update(self.discount.unwrap_or(-1.0).to_le_bytes());
+        whole.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// What the user should know about how the model was read, such as rows that were rescaled.
+    pub fn remarks(&self) -> &[String] {
+        &self.content.remarks
+    }
+
+    /// Every action and state, the state changing fastest.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        self.content.dynamics.pairs()
+    }
+
+    /// The one reward of all the steps that begin with `[action, state]`, `[action, state, next]`
+    /// or a whole outcome, or `None` if they differ.
+    #[inline]
+    pub(crate) fn reward_at(&self, cell: &[usize]) -> Option<f64> {
+        self.content.rewards.at(&self.content.dynamics, cell)
+    }
+
+    /// 2 if action and state tell the reward, 3 if it takes the next state, 4 if the observation.
+    pub(crate) fn reward_depth(&self) -> usize {
+        self.content.rewards.depth()
+    }
+
+    /// A row whose entries, in order, are the weights of the start beliefs.
+    pub(crate) fn start_weights(&self) -> Row<'_> {
+        self.content.weights.row(0, self.numbers())
+    }
+
+    pub(crate) fn start_belief(&self, index: usize) -> Row<'_> {
+        self.content.beliefs.row(index, self.numbers())
+    }
+
+    /// What the ids of [`Row::numbers`] stand for.
+    pub(crate) fn numbers(&self) -> &Numbers {
+        &self.content.dynamics.numbers
+    }
+}
+
+impl std::fmt::Debug for Pomdp {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Pomdp")
+            .field("name", &self.name())
+            .field("states", &self.states().len())
+            .field("actions", &self.actions().len())
+            .field("observations", &self.observations().len())
+            .field("discount", &self.discount)
+            .finish_non_exhaustive()
+    }
+}

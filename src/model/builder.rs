@@ -1,0 +1,334 @@
+//! The one way to make a [`Pomdp`], for file readers and programs alike.
+
+use std::sync::{Arc, OnceLock};
+
+use fixedbitset::FixedBitSet;
+
+use super::entries::Entries;
+use super::numbers::{Numbers, Probability};
+use super::rewards::{Rewards, Source};
+use super::table::{Table, TableBuilder};
+use super::{Content, Dynamics, Names, Pomdp, limits};
+use crate::base::text::{counted, number};
+use crate::{Error, Result};
+
+type Fill<'a> = Box<dyn FnMut(usize, usize, &mut Entries) + 'a>;
+
+/// Describes a model by functions, which [`build`](Self::build) asks for each row in turn.
+///
+/// ```
+/// use beliefq::model::Builder;
+///
+/// let model = Builder::new("coin", ["heads", "tails"], ["peek", "toss"], ["saw-heads", "saw-tails"])
+///     .discount(0.9)
+///     .transitions(|action, state, row| if action == 0 { row.add(state, 1.0) } else { row.uniform() })
+///     .emissions(|_, next, row| {
+///         row.add(next, 0.8);
+///         row.add(1 - next, 0.2);
+///     })
+///     .rewards(|_, state| if state == 0 { 1.0 } else { 0.0 })
+///     .build()?;
+/// assert_eq!(model.emission(0, 1).probabilities, [0.2, 0.8]);
+/// # Ok::<(), beliefq::Error>(())
+/// ```
+#[must_use]
+pub struct Builder<'a> {
+    name: String,
+    description: String,
+    names: [Names; 3],
+    discount: Option<f64>,
+    costs: bool,
+    terminal: Vec<usize>,
+    numbers: Numbers,
+    remarks: Vec<String>,
+    transitions: Fill<'a>,
+    emissions: Fill<'a>,
+    rewards: Box<dyn Source + 'a>,
+    starts: (usize, Fill<'a>, Fill<'a>),
+}
+
+/// The part of a model that is at fault, for a reader to find in its file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Place {
+    Sizes,
+    Discount,
+    Weights,
+    Start(usize),
+    Transition(usize, usize),
+    Emission(usize, usize),
+    Rewards,
+}
+
+/// Why a model was not built.
+pub(crate) type Fault = (Place, String);
+
+impl<'a> Builder<'a> {
+    /// Begins a model with no discount, no rewards and a uniform start. Each set is a count or a
+    /// list of names.
+    pub fn new(
+        name: &str,
+        states: impl Into<Names>,
+        actions: impl Into<Names>,
+        observations: impl Into<Names>,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            description: String::new(),
+            names: [
+                states.into().of("state"),
+                actions.into().of("action"),
+                observations.into().of("observation"),
+            ],
+            discount: None,
+            costs: false,
+            terminal: Vec::new(),
+            numbers: Numbers::default(),
+            remarks: Vec::new(),
+            transitions: Box::new(|_, _, _| {}),
+            emissions: Box::new(|_, _, _| {}),
+            rewards: Box::new(|_: &[usize]| Some(0.0)),
+            starts: (1, Box::new(|_, _, row| row.uniform()), Box::new(|_, _, row| row.uniform())),
+        }
+    }
+
+    /// Free text about the model.
+    pub fn description(self, text: &str) -> Self {
+        Self { description: text.trim().to_owned(), ..self }
+    }
+
+    /// The discount γ, from 0 to 1.
+    pub fn discount(self, discount: impl Into<Option<f64>>) -> Self {
+        Self { discount: discount.into(), ..self }
+    }
+
+    /// `fill(action, state, row)` gives the probability of each next state.
+    pub fn transitions(self, fill: impl FnMut(usize, usize, &mut Entries) + 'a) -> Self {
+        Self { transitions: Box::new(fill), ..self }
+    }
+
+    /// `fill(action, next, row)` gives the probability of each observation once `action` has led
+    /// to the state `next`.
+    pub fn emissions(self, fill: impl FnMut(usize, usize, &mut Entries) + 'a) -> Self {
+        Self { emissions: Box::new(fill), ..self }
+    }
+
+    /// `reward(action, state)` is paid for taking the action in the state.
+    pub fn rewards(self, mut reward: impl FnMut(usize, usize) -> f64 + 'a) -> Self {
+        self.reward_source(move |cell| Some(reward(cell[0], cell[1])))
+    }
+
+    /// `reward(action, state, next, observation)` is paid for a step with that outcome. It is
+    /// asked only about outcomes that can happen.
+    pub fn outcome_rewards(
+        self,
+        mut reward: impl FnMut(usize, usize, usize, usize) -> f64 + 'a,
+    ) -> Self {
+        self.reward_source(move |cell| match *cell {
+            [action, state, next, observation] => Some(reward(action, state, next, observation)),
+            _ => None,
+        })
+    }
+
+    /// Whether the rewards given are costs, which are then negated.
+    pub fn costs(self, costs: bool) -> Self {
+        Self { costs, ..self }
+    }
+
+    /// `fill(row)` gives the belief at the start.
+    pub fn start(self, mut fill: impl FnMut(&mut Entries) + 'a) -> Self {
+        self.starts(1, |row| row.uniform(), move |_, row| fill(row))
+    }
+
+    /// The start is one of `count` beliefs, and the agent is told which. `weights(row)` gives the
+    /// probability of each, and `belief(index, row)` those that can hold.
+    pub fn starts(
+        self,
+        count: usize,
+        mut weights: impl FnMut(&mut Entries) + 'a,
+        mut belief: impl FnMut(usize, &mut Entries) + 'a,
+    ) -> Self {
+        let weights: Fill = Box::new(move |_, _, row| weights(row));
+        Self { starts: (count, weights, Box::new(move |_, i, row| belief(i, row))), ..self }
+    }
+
+    /// Entering one of these states pays that step's reward and ends the episode: whatever else
+    /// is given, they lead to themselves and pay nothing.
+    pub fn terminal(self, states: impl IntoIterator<Item = usize>) -> Self {
+        Self { terminal: states.into_iter().collect(), ..self }
+    }
+
+    /// Rewards at whatever depth they are known: see [`Source`].
+    pub(crate) fn reward_source(self, source: impl FnMut(&[usize]) -> Option<f64> + 'a) -> Self {
+        Self { rewards: Box::new(source), ..self }
+    }
+
+    /// The numbers that a reader has held, and will give by id.
+    pub(crate) fn numbers(self, numbers: Numbers) -> Self {
+        Self { numbers, ..self }
+    }
+
+    pub(crate) fn remarks(self, remarks: Vec<String>) -> Self {
+        Self { remarks, ..self }
+    }
+
+    /// Checks the model and builds it.
+    pub fn build(self) -> Result<Pomdp> {
+        self.try_build().map_err(|(_, message)| Error::Model(message))
+    }
+
+    pub(crate) fn try_build(mut self) -> Result<Pomdp, Fault> {
+        let terminal = self.check_sets().map_err(|message| (Place::Sizes, message))?;
+        self.discount.map(check_discount).transpose().map_err(|why| (Place::Discount, why))?;
+        let [states, actions, observations] = self.names;
+        let (size, (count, mut weights, mut beliefs)) = (states.len(), self.starts);
+        let mut rows = Rows {
+            entries: Entries::new(self.numbers),
+            stored: 0,
+            rescaled: Rescaled::default(),
+            names: (&states, &actions, count),
+        };
+
+        let weights = rows.table([1, 1, count], |_, _| Place::Weights, &mut *weights)?;
+        let held = weights.row(0, &rows.entries.numbers).columns.to_vec();
+        let place = |_, i: usize| Place::Start(held[i] as usize);
+        let belief = |_, i: usize, row: &mut Entries| beliefs(0, held[i] as usize, row);
+        let beliefs = rows.table([1, held.len(), size], place, belief)?;
+        let transition = |action, state, row: &mut Entries| match terminal.contains(state) {
+            true => row.push(state, Probability::ONE),
+            false => (self.transitions)(action, state, row),
+        };
+        let transitions = rows.table([actions.len(), size, size], Place::Transition, transition)?;
+        let shape = [actions.len(), size, observations.len()];
+        let emissions = rows.table(shape, Place::Emission, &mut *self.emissions)?;
+
+        self.remarks.extend(rows.rescaled.remark());
+        let mut numbers = rows.entries.numbers;
+        numbers.drop_caches();
+        let dynamics = Dynamics { states, actions, observations, numbers, transitions, emissions };
+        let sign = if self.costs { -1.0 } else { 1.0 };
+        let reward = |cell: &[usize]| match terminal.contains(cell[1]) {
+            true => Some(0.0),
+            false => (self.rewards)(cell).map(|value| sign * value),
+        };
+        let rewards = Rewards::resolve(&dynamics, reward).map_err(|why| (Place::Rewards, why))?;
+        let note = "the model gives costs: they are negated, and every value is a reward";
+        if self.costs && !self.remarks.iter().any(|remark| remark == note) {
+            self.remarks.push(note.into());
+        }
+        let content = Content {
+            name: self.name,
+            description: self.description,
+            costs: self.costs,
+            remarks: self.remarks,
+            dynamics,
+            rewards,
+            weights,
+            beliefs,
+            starts: OnceLock::new(),
+            reward_range: OnceLock::new(),
+            digest: OnceLock::new(),
+        };
+        Ok(Pomdp { discount: self.discount, content: Arc::new(content) })
+    }
+
+    /// Checks the names, and returns the terminal states as a set.
+    fn check_sets(&self) -> Result<FixedBitSet, String> {
+        let [states, actions, observations] = self.names.each_ref().map(Names::len);
+        limits::sizes(states as f64, actions as f64, observations as f64)?;
+        if limits::check(self.starts.0 as f64, limits::STATES, "start beliefs")? == 0 {
+            return Err("the model has no start belief".into());
+        }
+        for names in &self.names {
+            if let Some(index) = names.repeated() {
+                return Err(format!("the {} `{}` is named twice", names.noun(), names.name(index)));
+            }
+        }
+        match self.terminal.iter().find(|&&state| state >= states) {
+            Some(state) => Err(self.names[0].unknown(&state.to_string())),
+            None => Ok(self.terminal.iter().copied().collect()),
+        }
+    }
+}
+
+pub(crate) fn check_discount(discount: f64) -> Result<f64, String> {
+    match (0.0..=1.0).contains(&discount) {
+        true => Ok(discount + 0.0),
+        false => Err(format!("the discount is {discount}, but it must be from 0 to 1")),
+    }
+}
+
+/// Asks for rows, judges them and stores them.
+struct Rows<'a> {
+    entries: Entries,
+    stored: usize,
+    rescaled: Rescaled,
+    /// The states, the actions and the number of start beliefs.
+    names: (&'a Names, &'a Names, usize),
+}
+
+impl Rows<'_> {
+    fn table(
+        &mut self,
+        [matrices, height, width]: [usize; 3],
+        place: impl Fn(usize, usize) -> Place,
+        mut fill: impl FnMut(usize, usize, &mut Entries),
+    ) -> Result<Table, Fault> {
+        let mut table = TableBuilder::new(width);
+        for matrix in 0..matrices {
+            for index in 0..height {
+                self.entries.begin(width);
+                fill(matrix, index, &mut self.entries);
+                let (names, place) = (self.names, || place(matrix, index));
+                let sum = (self.entries.finish())
+                    .map_err(|why| (place(), format!("{} {why}", describe(place(), names))))?;
+                if sum.rounded {
+                    self.rescaled.note(sum.value, || describe(place(), names));
+                }
+                self.stored += self.entries.cells.len();
+                if self.stored > limits::ENTRIES {
+                    limits::probabilities(self.stored as f64).map_err(|why| (place(), why))?;
+                }
+                table.push(&self.entries, sum.value);
+            }
+        }
+        Ok(table.finish())
+    }
+}
+
+fn describe(place: Place, (states, actions, starts): (&Names, &Names, usize)) -> String {
+    match place {
+        Place::Transition(action, state) => {
+            let (action, state) = (actions.name(action), states.name(state));
+            format!("the transition row (T) of action `{action}` from state `{state}`")
+        }
+        Place::Emission(action, next) => {
+            let (action, next) = (actions.name(action), states.name(next));
+            format!("the emission row (O) of action `{action}` into state `{next}`")
+        }
+        Place::Start(index) if starts > 1 => format!("start belief {}", index + 1),
+        Place::Start(_) => "the start belief".into(),
+        _ => "the list of start weights".into(),
+    }
+}
+
+/// The rows that passed only as rounded ones, for the one remark about them.
+#[derive(Default)]
+pub(crate) struct Rescaled {
+    count: usize,
+    worst: Option<(f64, String)>,
+}
+
+impl Rescaled {
+    pub fn note(&mut self, sum: f64, row: impl FnOnce() -> String) {
+        self.count += 1;
+        if self.worst.as_ref().is_none_or(|worst| (sum - 1.0).abs() > (worst.0 - 1.0).abs()) {
+            self.worst = Some((sum, row()));
+        }
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        let (sum, row) = self.worst.as_ref()?;
+        let (rows, sum) = (counted(self.count, "rounded row"), number(*sum, 9));
+        Some(format!("rescaled {rows} to sum to 1; furthest off is {row}, which sums to {sum}"))
+    }
+}

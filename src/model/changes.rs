@@ -1,0 +1,227 @@
+//! Functions from a model to a model: another discount, terminal states, an observed reward.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::builder::check_discount;
+use super::{Builder, Names, Pomdp, limits};
+use crate::base::text::listed;
+use crate::{Error, Result};
+
+/// Changes to make to a model once it is loaded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct Changes {
+    /// Use this discount in place of the model's
+    #[cfg_attr(feature = "cli", arg(long, value_name = "G", help_heading = "Model"))]
+    #[cfg_attr(feature = "cli", arg(allow_negative_numbers = true))]
+    pub discount: Option<f64>,
+    /// States, by name or index, that end the episode once the step into them is paid
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STATES", help_heading = "Model"))]
+    #[cfg_attr(feature = "cli", arg(value_delimiter = ','))]
+    pub terminal: Vec<String>,
+    /// Let the agent see each reward, as part of the observation
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Model"))]
+    pub observe_reward: bool,
+}
+
+impl Pomdp {
+    /// The model with these changes made.
+    pub fn with(&self, changes: &Changes) -> Result<Pomdp> {
+        let mut model = self.clone();
+        if let Some(discount) = changes.discount {
+            model.discount = Some(check_discount(discount).map_err(Error::Input)?);
+        }
+        if !changes.terminal.is_empty() {
+            let states = changes.terminal.iter().map(|name| self.states().find(name.trim()));
+            model = model.ending_at(states.collect::<Result<_>>()?)?;
+        }
+        if changes.observe_reward {
+            model = model.observing_reward()?;
+        }
+        Ok(model)
+    }
+
+    /// A builder that, left as it is, builds this model again over the names given.
+    pub(crate) fn rebuild(&self, [states, actions, observations]: [Names; 3]) -> Builder<'_> {
+        let sign = if self.has_costs() { -1.0 } else { 1.0 };
+        Builder::new(self.name(), states, actions, observations)
+            .description(self.description())
+            .discount(self.discount)
+            .costs(self.has_costs())
+            .numbers(self.numbers().clone())
+            .remarks(self.remarks().to_vec())
+            .starts(
+                self.start_weights().columns.len(),
+                |row| {
+                    let mut places = 0..;
+                    row.copy(self.start_weights(), |_| places.next().unwrap_or(0));
+                },
+                |index, row| row.copy(self.start_belief(index), |state| state),
+            )
+            .transitions(|action, state, row| row.copy(self.transition(action, state), |s| s))
+            .emissions(|action, next, row| row.copy(self.emission(action, next), |z| z))
+            .reward_source(move |cell| self.reward_at(cell).map(|reward| sign * reward))
+    }
+
+    fn ending_at(&self, states: Vec<usize>) -> Result<Pomdp> {
+        let mut remarks = self.remarks().to_vec();
+        let pays = |&&state: &&usize| {
+            (0..self.actions().len()).any(|action| self.expected_reward(action, state) != 0.0)
+        };
+        let paying: Vec<_> = states.iter().filter(pays).map(|&s| self.states().name(s)).collect();
+        if !paying.is_empty() && self.reward_depth() == 2 {
+            remarks.push(format!(
+                "what this model pays for acting in a terminal state ({}) is no longer paid",
+                listed(paying, 4)
+            ));
+        }
+        let names = [self.states(), self.actions(), self.observations()].map(Names::clone);
+        self.rebuild(names).terminal(states).remarks(remarks).build()
+    }
+
+    /// An observation may depend only on the action and the next state, while a reward may also
+    /// depend on the state before. So a state that one action can enter with different rewards
+    /// gets a copy for each of them, after the original states.
+    fn observing_reward(&self) -> Result<Pomdp> {
+        let arrivals = Arrivals::of(self)?;
+        let size = self.states().len();
+        // Each new state, as an original and a number among its copies.
+        let mut origins: Vec<(usize, usize)> = (0..size).map(|state| (state, 0)).collect();
+        let mut second = Vec::with_capacity(size);
+        for (state, &copies) in arrivals.copies.iter().enumerate() {
+            second.push(origins.len());
+            origins.extend((1..copies).map(|copy| (state, copy)));
+        }
+        let seen = |action: usize,
+                    (next, copy): (usize, usize),
+                    place: usize,
+                    observation: usize| {
+            let ways = &arrivals.ways[action * size + next];
+            // No step makes this arrival, so any reward that the observation has will do.
+            let any = || arrivals.seen.range((observation, 0)..).next().map_or(0, |(key, _)| key.1);
+            let way = ways.get(copy).or(ways.first()).map(|&way| &arrivals.profiles[way as usize]);
+            arrivals.seen
+                [&(observation, way.map_or_else(any, |rewards| rewards[place % rewards.len()]))]
+        };
+        let observations: Names = (arrivals.seen.keys())
+            .map(|&(z, reward)| format!("{}/{}", self.observations().name(z), unordered(reward)))
+            .collect();
+        let heard: Vec<usize> = arrivals.seen.keys().map(|&(observation, _)| observation).collect();
+        let sign = if self.has_costs() { -1.0 } else { 1.0 };
+
+        self.rebuild([self.copy_names(&origins), self.actions().clone(), observations])
+            .transitions(|action, state, row| {
+                let state = origins[state].0;
+                row.copy(self.transition(action, state), |next| {
+                    let profile = arrivals.ids[&profile(self, action, state, next)];
+                    match arrivals.places[&(action * size + next, profile)] {
+                        0 => next,
+                        copy => second[next] + copy - 1,
+                    }
+                });
+            })
+            .emissions(|action, next, row| {
+                let (origin, mut places) = (origins[next], 0..);
+                let to = |z| seen(action, origin, places.next().unwrap_or(0), z);
+                row.copy(self.emission(action, origin.0), to);
+            })
+            .reward_source(|cell| {
+                let old = |at: usize| cell.get(at).map_or(0, |&state| origins[state].0);
+                let whole = [cell[0], old(1), old(2), cell.get(3).map_or(0, |&z| heard[z])];
+                self.reward_at(&whole[..cell.len()]).map(|reward| sign * reward)
+            })
+            .build()
+    }
+
+    fn copy_names(&self, origins: &[(usize, usize)]) -> Names {
+        let states = self.states();
+        let name = |&(state, copy): &(usize, usize)| {
+            let mut name = states.name(state).into_owned();
+            while copy > 0 && states.position(&name).is_some() {
+                name += &format!("~{}", copy + 1);
+            }
+            name
+        };
+        origins.iter().map(name).collect()
+    }
+}
+
+/// The rewards with which each action can enter each state.
+#[derive(Default)]
+struct Arrivals {
+    /// The distinct results of [`profile`], and the index of each.
+    profiles: Vec<Vec<u64>>,
+    ids: FxHashMap<Vec<u64>, u32>,
+    /// For each action and next state, the profiles that lead there, and the place of each.
+    ways: Vec<Vec<u32>>,
+    places: FxHashMap<(usize, u32), usize>,
+    /// For each state, the most ways that one action has into it.
+    copies: Vec<usize>,
+    /// The pairs of an observation and a reward, numbered in order.
+    seen: BTreeMap<(usize, u64), usize>,
+}
+
+impl Arrivals {
+    fn of(model: &Pomdp) -> Result<Self> {
+        let size = model.states().len();
+        let ways = vec![Vec::new(); model.actions().len() * size];
+        let mut all = Self { ways, copies: vec![1; size], ..Self::default() };
+        let mut states = size;
+        for (action, state) in model.pairs() {
+            for (next, _) in model.transition(action, state).iter() {
+                let id =
+                    *all.ids.entry(profile(model, action, state, next)).or_insert_with_key(|new| {
+                        all.profiles.push(new.clone());
+                        all.profiles.len() as u32 - 1
+                    });
+                let ways = &mut all.ways[action * size + next];
+                if *all.places.entry((action * size + next, id)).or_insert(ways.len()) < ways.len()
+                {
+                    continue;
+                }
+                ways.push(id);
+                if ways.len() > all.copies[next] {
+                    all.copies[next] += 1;
+                    states += 1;
+                    let what = "or more states, once the reward is observed,";
+                    limits::check(states as f64, limits::STATES, what).map_err(Error::Model)?;
+                }
+                let rewards = all.profiles[id as usize].iter().cycle();
+                for ((observation, _), &reward) in model.emission(action, next).iter().zip(rewards)
+                {
+                    all.seen.insert((observation, reward), 0);
+                }
+            }
+        }
+        for observation in 0..model.observations().len() {
+            if all.seen.range((observation, 0)..(observation + 1, 0)).next().is_none() {
+                all.seen.insert((observation, ordered(0.0)), 0);
+            }
+        }
+        all.seen.values_mut().enumerate().for_each(|(index, value)| *value = index);
+        Ok(all)
+    }
+}
+
+/// The reward of a step for each observation that it can give, or just once if they all agree.
+fn profile(model: &Pomdp, action: usize, state: usize, next: usize) -> Vec<u64> {
+    match model.reward_at(&[action, state, next]) {
+        Some(reward) => vec![ordered(reward)],
+        None => (model.emission(action, next).iter())
+            .map(|(observation, _)| ordered(model.reward(action, state, next, observation)))
+            .collect(),
+    }
+}
+
+/// A key that sorts as the number does.
+fn ordered(number: f64) -> u64 {
+    if number < 0.0 { !number.to_bits() } else { number.to_bits() | 1 << 63 }
+}
+
+fn unordered(key: u64) -> f64 {
+    f64::from_bits(if key >> 63 == 0 { !key } else { key & !(1 << 63) })
+}

@@ -1,0 +1,213 @@
+//! The names of a model's states, actions or observations.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::base::text::{closest, listed};
+use crate::{Error, Result};
+
+/// Joins the values of several variables into one name.
+pub(crate) const JOINER: char = '/';
+
+/// An ordered set of names. It converts from a count, whose items are named `0`, `1`, …, and from
+/// an array or a vector of strings.
+#[derive(Clone, Debug)]
+pub struct Names {
+    length: usize,
+    /// What an item is, for messages.
+    noun: &'static str,
+    form: Arc<Form>,
+}
+
+#[derive(Debug)]
+enum Form {
+    /// A prefix, often empty, and then the index.
+    Counted(&'static str),
+    Listed(Vec<Arc<str>>, FxHashMap<Arc<str>, usize>),
+    /// Every combination of values, the last variable changing fastest.
+    Product(Vec<Variable>),
+}
+
+/// One factor of a set of names.
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub values: Names,
+    /// Whether this is a state variable that the agent sees.
+    pub observed: bool,
+}
+
+impl Names {
+    fn new(length: usize, form: Form) -> Self {
+        Self { length, noun: "name", form: Arc::new(form) }
+    }
+
+    pub(crate) fn counted(prefix: &'static str, count: usize) -> Self {
+        Self::new(count, Form::Counted(prefix))
+    }
+
+    /// The caller has held the size to the limits, and no value of several variables has the
+    /// [`JOINER`] in it.
+    pub(crate) fn product(variables: Vec<Variable>) -> Self {
+        Self::new(variables.iter().map(|v| v.values.len()).product(), Form::Product(variables))
+    }
+
+    pub(crate) fn of(self, noun: &'static str) -> Self {
+        Self { noun, ..self }
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    /// Whether there is none, which is never so in a model.
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// The name of an item.
+    pub fn name(&self, index: usize) -> Cow<'_, str> {
+        match &*self.form {
+            Form::Counted(prefix) => format!("{prefix}{index}").into(),
+            Form::Listed(names, _) => Cow::Borrowed(&names[index]),
+            Form::Product(_) => {
+                let values: Vec<_> = self.digits(index).map(|(v, i)| v.values.name(i)).collect();
+                values.join(JOINER.encode_utf8(&mut [0; 4])).into()
+            }
+        }
+    }
+
+    /// All the names, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.length).map(|index| self.name(index))
+    }
+
+    /// The item of this name or, failing that, of this index from 0.
+    pub fn find(&self, name_or_index: &str) -> Result<usize> {
+        self.lookup(name_or_index).ok_or_else(|| Error::input(self.unknown(name_or_index)))
+    }
+
+    /// [`Self::find`] without the message.
+    pub(crate) fn lookup(&self, text: &str) -> Option<usize> {
+        self.position(text).or_else(|| index(text).filter(|&index| index < self.length))
+    }
+
+    /// The item of exactly this name.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        match &*self.form {
+            Form::Counted(prefix) => index(name.strip_prefix(prefix)?).filter(|&i| i < self.length),
+            Form::Listed(_, positions) => positions.get(name).copied(),
+            Form::Product(variables) => {
+                let mut parts = name.splitn(variables.len(), JOINER);
+                variables.iter().try_fold(0, |joint, Variable { values, .. }| {
+                    Some(joint * values.len() + values.position(parts.next()?)?)
+                })
+            }
+        }
+    }
+
+    /// Says that `text` names no item, and what it may have meant.
+    pub(crate) fn unknown(&self, text: &str) -> String {
+        let noun = self.noun;
+        if index(text).is_some() || self.is_counted() {
+            let last = self.length.saturating_sub(1);
+            return format!("unknown {noun} `{text}`: indexes run from 0 to {last}");
+        }
+        let short = |name: &Cow<str>| name.len().max(text.len()) < 100;
+        match closest(text, self.iter().take(10_000).filter(short)) {
+            Some(name) => format!("unknown {noun} `{text}`: did you mean `{name}`?"),
+            None => {
+                let names = (0..self.length).map(|i| if i < 8 { self.name(i) } else { "".into() });
+                format!("unknown {noun} `{text}`: the {noun}s are {}", listed(names, 8))
+            }
+        }
+    }
+
+    /// What an item is: `state`, `action` or `observation`.
+    pub(crate) fn noun(&self) -> &'static str {
+        self.noun
+    }
+
+    /// Whether the items have no names but their indexes.
+    pub(crate) fn is_counted(&self) -> bool {
+        matches!(*self.form, Form::Counted(""))
+    }
+
+    /// The first item that repeats an earlier name.
+    pub(crate) fn repeated(&self) -> Option<usize> {
+        match &*self.form {
+            Form::Listed(names, positions) if positions.len() < names.len() => {
+                (0..names.len()).find(|&index| positions[&names[index]] != index)
+            }
+            _ => None,
+        }
+    }
+
+    /// The factors, if the set is a product.
+    pub(crate) fn variables(&self) -> &[Variable] {
+        match &*self.form {
+            Form::Product(variables) => variables,
+            _ => &[],
+        }
+    }
+
+    /// Each variable, with the value that it has in an item.
+    pub(crate) fn digits(&self, index: usize) -> impl Iterator<Item = (&Variable, usize)> {
+        let mut stride = self.length;
+        self.variables().iter().map(move |variable| {
+            stride /= variable.values.len();
+            (variable, index / stride % variable.values.len())
+        })
+    }
+
+    /// How many joint values the fully observed state variables have: 1 if there is none.
+    pub(crate) fn observed_values(&self) -> usize {
+        self.variables().iter().filter(|v| v.observed).map(|v| v.values.len()).product()
+    }
+
+    /// An item as the joint value of the fully observed state variables, and that of the rest.
+    pub(crate) fn split(&self, index: usize) -> (usize, usize) {
+        if self.variables().is_empty() {
+            return (0, index);
+        }
+        self.digits(index).fold((0, 0), |(seen, rest), (variable, value)| match variable.observed {
+            true => (seen * variable.values.len() + value, rest),
+            false => (seen, rest * variable.values.len() + value),
+        })
+    }
+}
+
+fn index(text: &str) -> Option<usize> {
+    text.parse().ok().filter(|_| !text.starts_with('+'))
+}
+
+impl From<usize> for Names {
+    fn from(count: usize) -> Self {
+        Self::counted("", count)
+    }
+}
+
+impl<T: AsRef<str>> FromIterator<T> for Names {
+    fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
+        let names: Vec<Arc<str>> = names.into_iter().map(|name| name.as_ref().into()).collect();
+        // In reverse, so that the first of two equal names is the one that stays.
+        let positions =
+            names.iter().cloned().enumerate().map(|(i, name)| (name, i)).rev().collect();
+        Self::new(names.len(), Form::Listed(names, positions))
+    }
+}
+
+impl<T: AsRef<str>, const N: usize> From<[T; N]> for Names {
+    fn from(names: [T; N]) -> Self {
+        names.into_iter().collect()
+    }
+}
+
+impl<T: AsRef<str>> From<Vec<T>> for Names {
+    fn from(names: Vec<T>) -> Self {
+        names.into_iter().collect()
+    }
+}
