@@ -1,1 +1,22 @@
 //! The Bayes filter, and the MDP on beliefs.
+//!
+//! ```
+//! use beliefq::{belief::Filter, mdp::Vector};
+//!
+//! let tiger = beliefq::builtin::load("tiger")?;
+//! let (listen, hear_left) = (0, 0);
+//! let mut belief = Vector::default();
+//! let probability = Filter::new(&tiger).update(&tiger.start(), listen, hear_left, &mut belief);
+//! assert_eq!((probability, belief.get(0)), (0.5, 0.85));
+//! # Ok::<(), beliefq::Error>(())
+//! ```
+
+mod filter;
+mod mdp;
+mod prediction;
+mod tiles;
+mod track;
+
+pub use filter::Filter;
+pub use mdp::BeliefMdp;
+pub use track::{Track, TrackStep, track};

@@ -1,8 +1,12 @@
 //! What a learner needs from a problem: an MDP with a continuous state and finitely many actions.
 
+mod growth;
 pub(crate) mod lanes;
+mod mountain_car;
 mod vector;
 
+pub use growth::Growth;
+pub use mountain_car::MountainCar;
 pub use vector::Vector;
 
 use crate::Rng;
@@ -44,6 +48,26 @@ pub trait Mdp: Sync {
 
     /// `P` and `r`, with working memory for one thread.
     fn simulator(&self) -> Box<dyn Simulator + '_>;
+
+    /// What reports call an action.
+    fn action_name(&self, action: usize) -> String {
+        action.to_string()
+    }
+
+    /// What reports call an entry of a state.
+    fn axis_name(&self, axis: usize) -> String {
+        format!("x{axis}")
+    }
+
+    /// What 0 and 1 on an axis stand for, in the problem's own units.
+    fn axis_range(&self, _axis: usize) -> (f64, f64) {
+        (0.0, 1.0)
+    }
+
+    /// `Q*(x, a)`, for a problem that has it in closed form.
+    fn optimal_q(&self, _state: &Vector, _action: usize) -> Option<f64> {
+        None
+    }
 
     /// Draws one of the [`starts`](Self::starts).
     fn draw_start(&self, rng: &mut Rng) -> &Vector {

@@ -19,7 +19,19 @@ pub struct Vector {
 impl Vector {
     /// The vector with these entries.
     pub fn from_dense(entries: &[f64]) -> Self {
-        entries.iter().copied().enumerate().collect()
+        let mut vector = Self::default();
+        vector.set_dense(entries);
+        vector
+    }
+
+    /// Replaces the contents by these entries, keeping the memory.
+    #[inline]
+    pub fn set_dense(&mut self, entries: &[f64]) {
+        self.clear();
+        for (block, chunk) in (0..).zip(entries.chunks(WIDTH)) {
+            let entry = |lane| chunk.get(lane).copied().unwrap_or(0.0);
+            self.push_block(block, Lanes(std::array::from_fn(entry)));
+        }
     }
 
     /// The vector that is 1 at `index` and 0 elsewhere: a vertex of the simplex.
@@ -119,6 +131,21 @@ impl Vector {
             self.blocks.push(block);
             self.lanes.push(lanes);
         }
+    }
+
+    /// Replaces the contents by these increasing blocks, leaving out those that are zero.
+    #[inline(always)]
+    pub(crate) fn set_blocks(&mut self, blocks: impl ExactSizeIterator<Item = (u32, Lanes)>) {
+        self.blocks.resize(blocks.len(), 0);
+        self.lanes.resize(blocks.len(), Lanes::ZERO);
+        let (numbers, entries, mut kept) = (&mut self.blocks[..], &mut self.lanes[..], 0);
+        // Which blocks are zero cannot be foreseen, so this writes each and does not branch.
+        for (block, lanes) in blocks {
+            (numbers[kept], entries[kept]) = (block, lanes);
+            kept += usize::from(!lanes.is_zero());
+        }
+        self.blocks.truncate(kept);
+        self.lanes.truncate(kept);
     }
 
     /// The inner product with a dense vector that is laid out in blocks.
