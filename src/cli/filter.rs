@@ -1,11 +1,41 @@
 //! `beliefq filter`.
 
+use super::model::ModelArgs;
 use super::{Console, Outcome};
-use crate::{Error, Result};
+use crate::model::{Names, Pomdp};
+use crate::{Error, Monitor, Result, belief};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// Each step's action and then its observation, by name or by index from 0
+    #[arg(value_name = "ACTION OBSERVATION", allow_negative_numbers = true)]
+    history: Vec<String>,
+    /// Which of several start beliefs holds, from 0 [default: their mixture]
+    #[arg(long, value_name = "INDEX")]
+    start: Option<usize>,
+}
 
-pub fn run(_args: Args, _console: &Console) -> Result<Outcome> {
-    Err(Error::input("`filter` is not built yet"))
+pub fn run(args: Args, console: &Console) -> Result<Outcome> {
+    let model = args.model.load(console)?;
+    let history = steps(&model, &args.history)?;
+    let starts = model.starts().len();
+    if starts > 1 && args.start.is_none() {
+        console
+            .remark(&format!("starting from the mixture of {starts} beliefs: --start picks one"));
+    }
+    console.report(&belief::track(&model, &history, args.start)?)?;
+    Ok(Outcome::Done)
+}
+
+fn steps(model: &Pomdp, words: &[String]) -> Result<Vec<(usize, usize)>> {
+    let step = |(index, words): (usize, &[String])| {
+        let at = |why: String| Error::input(format!("step {}: {why}", index + 1));
+        let find = |names: &Names, word: &str| names.find(word).map_err(|why| at(why.to_string()));
+        let action = find(model.actions(), &words[0])?;
+        let lone = || at(format!("the action `{}` has no observation after it", words[0]));
+        Ok((action, find(model.observations(), words.get(1).ok_or_else(lone)?)?))
+    };
+    words.chunks(2).enumerate().map(step).collect()
 }

@@ -1,1 +1,25 @@
 //! The arguments that name a model.
+
+use super::Console;
+use crate::model::{Changes, Pomdp};
+use crate::{Monitor, Result, builtin};
+
+/// What the help says of `MODEL`.
+pub const HELP: &str = "A model file (.yaml, .pomdp, .pomdpx, also .gz) or a built-in name";
+
+#[derive(clap::Args)]
+pub struct ModelArgs {
+    #[arg(help = HELP)]
+    pub model: String,
+    #[command(flatten)]
+    pub changes: Changes,
+}
+
+impl ModelArgs {
+    /// Loads the model, makes the changes, and prints the remarks on how it was read.
+    pub fn load(&self, console: &Console) -> Result<Pomdp> {
+        let model = builtin::load(&self.model)?.with(&self.changes)?;
+        model.remarks().iter().for_each(|remark| console.remark(remark));
+        Ok(model)
+    }
+}

@@ -7,6 +7,7 @@ pub(crate) mod limits;
 mod names;
 mod numbers;
 mod rewards;
+mod summary;
 mod table;
 
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,7 @@ pub use changes::Changes;
 pub use entries::Entries;
 pub use names::Names;
 use rewards::Rewards;
+pub use summary::Summary;
 pub use table::Row;
 #[allow(unused_imports)]
 pub(crate) use {
