@@ -1,0 +1,257 @@
+//! A panel's axes or triangle: the room that they need, and where they put a point.
+
+use super::axis::{Scale, Ticks};
+use super::canvas::{Align, Canvas, Rect, Spot, depth};
+use super::palette::{GRID, Pen, TEXT};
+use super::panel::Axes;
+use super::style::Sizes;
+use super::{Label, Mark, Panel};
+
+/// The length of a tick.
+pub const TICK: f64 = 2.5;
+/// The space between a tick and its label, and between that and the axis's label.
+const GAP: f64 = 2.0;
+/// The height of the strip that [`Mark::Rug`] and [`Mark::Strip`] are drawn in.
+pub const STRIP: f64 = 6.0;
+/// An equilateral triangle's height over its side.
+pub const EQUILATERAL: f64 = 0.866_025;
+const RULE: Pen = Pen::hairline(TEXT);
+
+/// A panel's axes, fitted to its data and its size.
+pub struct Frame<'a> {
+    panel: &'a Panel,
+    sizes: Sizes,
+    shape: Shape<'a>,
+    /// Where the data go.
+    pub area: Rect,
+}
+
+enum Shape<'a> {
+    Cartesian { x: Side, y: Side },
+    Triangle(&'a [Label; 3]),
+}
+
+struct Side {
+    scale: Scale,
+    ticks: Ticks,
+    label: Vec<Label>,
+}
+
+impl<'a> Frame<'a> {
+    /// `labelled` says whether the horizontal and the vertical axis show their labels.
+    pub fn new(panel: &'a Panel, area: Rect, labelled: (bool, bool), sizes: Sizes) -> Self {
+        let (x, y) = match &panel.axes {
+            Axes::Cartesian { x, y } => (x, y),
+            Axes::Triangle(corners) => {
+                let width = area.width.min(area.height / EQUILATERAL);
+                let height = width * EQUILATERAL;
+                let (left, top) = (area.centre().0 - width / 2.0, area.bottom() - height);
+                let area = Rect { left, top, width, height };
+                return Self { panel, sizes, shape: Shape::Triangle(corners), area };
+            }
+        };
+        let points = |wanted: fn(Mark) -> bool| {
+            panel.series.iter().filter(move |s| wanted(s.mark)).flat_map(|s| &s.points)
+        };
+        let only_lines = points(|mark| !matches!(mark, Mark::Line | Mark::Level)).next().is_none();
+        let across = x.scale(points(|_| true).map(|p| p.x), if only_lines { 0.0 } else { 0.05 });
+        let heights = points(|mark| !matches!(mark, Mark::Rug | Mark::Strip | Mark::Crosses))
+            .filter(|p| p.x.is_nan() || (-1e-9..1.0 + 1e-9).contains(&across.share(p.x)))
+            .flat_map(|p| {
+                // A band that nearly reaches zero must not stretch a logarithmic axis.
+                let floor = if y.is_log() { p.y / 3.0 } else { f64::NEG_INFINITY };
+                let (lower, upper) = p.interval.unwrap_or((p.y, p.y));
+                [p.y, lower.max(floor), upper]
+            });
+        let up = y.scale(heights, 0.05);
+        let wrap = |label: &Label, shown: bool, length: f64| {
+            if shown { label.wrap(sizes.label, length + 6.0) } else { Vec::new() }
+        };
+        let most = tick_width(&across, area);
+        let room =
+            |label: &Label| widest(&label.wrap(sizes.tick, most), sizes.tick) + sizes.tick * 0.6;
+        let x = Side {
+            ticks: across.ticks(area.width, room),
+            label: wrap(&x.label, labelled.0, area.width),
+            scale: across,
+        };
+        let y = Side {
+            ticks: up.ticks(area.height, |_| sizes.tick * 1.9),
+            label: wrap(&y.label, labelled.1, area.height),
+            scale: up,
+        };
+        Self { panel, sizes, shape: Shape::Cartesian { x, y }, area }
+    }
+
+    /// The room that it needs to the left and to the right of its area.
+    pub fn margins(&self) -> (f64, f64) {
+        let Shape::Cartesian { x, y } = &self.shape else { return (4.5, 4.5) };
+        let (size, most) = (self.sizes.tick, tick_width(&x.scale, self.area));
+        let overhang = |tick: Option<&(f64, Label)>, end: f64| {
+            let half = |label: &Label| widest(&label.wrap(size, most), size) / 2.0;
+            tick.map_or(0.0, |(at, label)| half(label) - (at - end).abs() * self.area.width)
+        };
+        let left = self.tick_margin(y) + depth(&y.label, self.sizes.label);
+        (
+            left.max(overhang(x.ticks.major.first(), 0.0)),
+            overhang(x.ticks.major.last(), 1.0).max(1.0),
+        )
+    }
+
+    fn tick_margin(&self, y: &Side) -> f64 {
+        let labels = y.ticks.major.iter().map(|tick| &tick.1);
+        TICK + GAP + widest(labels, self.sizes.tick) + if y.label.is_empty() { 0.0 } else { 3.0 }
+    }
+
+    /// The room that it needs above its area.
+    pub fn headroom(&self) -> f64 {
+        match self.shape {
+            Shape::Cartesian { .. } => self.sizes.tick * 0.55,
+            Shape::Triangle(corners) => depth(&self.corner(&corners[2]), self.sizes.legend()) + 5.0,
+        }
+    }
+
+    fn corner(&self, name: &Label) -> Vec<Label> {
+        name.slanted().wrap(self.sizes.legend(), self.area.width * 0.48)
+    }
+
+    /// The height kept free of data, along the horizontal axis.
+    fn strip(&self) -> f64 {
+        let has_strip = self.panel.series.iter().any(|s| matches!(s.mark, Mark::Rug | Mark::Strip));
+        if has_strip { STRIP } else { 0.0 }
+    }
+
+    /// The line that stems rise from.
+    pub fn floor(&self) -> f64 {
+        self.area.bottom() - self.strip()
+    }
+
+    /// Where the point `(x, y)` is drawn.
+    pub fn place(&self, x: f64, y: f64) -> Spot {
+        let (across, up) = match &self.shape {
+            Shape::Cartesian { x: across, y: up } => (across.scale.share(x), up.scale.share(y)),
+            Shape::Triangle(_) => (x + y / 2.0, y),
+        };
+        let floor = self.floor();
+        (self.area.left + across * self.area.width, floor - up * (floor - self.area.top))
+    }
+
+    /// Draws what lies under the series: the field or the grid.
+    pub fn draw_ground(&self, canvas: &mut Canvas) {
+        let (area, grid) = (self.area, Pen::hairline(GRID));
+        match (&self.shape, &self.panel.field) {
+            (Shape::Cartesian { .. }, Some(field)) => field.draw(canvas, area, |x, y| [x, y]),
+            (Shape::Triangle(_), Some(field)) => canvas.clipped(&self.triangle(), |canvas| {
+                // Beyond a slanted edge the picture repeats that edge, so the cut is clean.
+                field.draw(canvas, area, |x, y| [(x - y / 2.0).min(1.0 - y - 1e-6), y]);
+            }),
+            (Shape::Cartesian { x, y }, None) => {
+                for at in x.ticks.major.iter().map(|tick| area.left + tick.0 * area.width) {
+                    canvas.line(&[(at, area.top), (at, area.bottom())], grid);
+                }
+                for at in y.ticks.major.iter().map(|tick| self.level(tick.0)) {
+                    canvas.line(&[(area.left, at), (area.right(), at)], grid);
+                }
+            }
+            (Shape::Triangle(_), None) => {
+                for p in [0.25, 0.5, 0.75] {
+                    let ends = [(0.0, p), (p, 0.0), (p, 1.0 - p)].map(|(x, y)| self.place(x, y));
+                    canvas.line(&[ends[0], ends[1], ends[2]], grid);
+                    canvas.line(&[ends[0], self.place(1.0 - p, p)], grid);
+                }
+            }
+        }
+    }
+
+    fn level(&self, share: f64) -> f64 {
+        self.floor() - share * (self.floor() - self.area.top)
+    }
+
+    fn triangle(&self) -> [Spot; 3] {
+        [self.place(0.0, 0.0), self.place(1.0, 0.0), self.place(0.0, 1.0)]
+    }
+
+    /// Draws the axes with their labels, and returns the height that they take below the area.
+    pub fn draw_axes(&self, canvas: &mut Canvas) -> f64 {
+        let (area, sizes) = (self.area, self.sizes);
+        let (x, y) = match &self.shape {
+            Shape::Cartesian { x, y } => (x, y),
+            Shape::Triangle(corners) => {
+                canvas.outline(&self.triangle(), RULE);
+                let [left, right, top] = corners.each_ref().map(|name| self.corner(name));
+                let (size, below) = (sizes.legend(), area.bottom() + 4.0);
+                canvas.lines(&left, size, (area.left, below), Align::Left);
+                canvas.lines(&right, size, (area.right(), below), Align::Right);
+                canvas.lines(
+                    &top,
+                    size,
+                    (area.centre().0, area.top - self.headroom() + 1.0),
+                    Align::Centre,
+                );
+                return 4.0 + depth(&left, size).max(depth(&right, size));
+            }
+        };
+        let [top_left, _, bottom_right, bottom_left] = area.corners();
+        match self.panel.field {
+            Some(_) => canvas.outline(&area.corners(), RULE),
+            None => canvas.line(&[top_left, bottom_left, bottom_right], RULE),
+        }
+        for (at, length) in strokes(&y.ticks) {
+            canvas.line(&[(area.left - length, self.level(at)), (area.left, self.level(at))], RULE);
+        }
+        for (at, label) in &y.ticks.major {
+            let spot = (area.left - TICK - GAP, self.level(*at) + sizes.tick * 0.3);
+            canvas.text(label, sizes.tick, spot, Align::Right);
+        }
+        let left = area.left - self.tick_margin(y) - depth(&y.label, sizes.label);
+        canvas.lines(&y.label, sizes.label, (left, area.centre().1), Align::Upwards);
+        let most = tick_width(&x.scale, area);
+        let below = TICK + horizontal_ticks(canvas, &x.ticks, area, most, sizes);
+        canvas.lines(
+            &x.label,
+            sizes.label,
+            (area.centre().0, area.bottom() + below),
+            Align::Centre,
+        );
+        below + depth(&x.label, sizes.label)
+    }
+}
+
+/// The width at which a tick's label wraps. Only names do: numbers are thinned out instead.
+fn tick_width(scale: &Scale, area: Rect) -> f64 {
+    match scale.given_ticks() {
+        0 => f64::INFINITY,
+        count => (area.width / count as f64 - 6.0).max(28.0),
+    }
+}
+
+fn widest<'a>(labels: impl IntoIterator<Item = &'a Label>, size: f64) -> f64 {
+    labels.into_iter().map(|label| label.width(size)).fold(0.0, f64::max)
+}
+
+/// Each tick's place and length.
+fn strokes(ticks: &Ticks) -> impl Iterator<Item = (f64, f64)> {
+    let major = ticks.major.iter().map(|tick| (tick.0, TICK));
+    major.chain(ticks.minor.iter().map(|&at| (at, TICK * 0.55)))
+}
+
+/// Draws ticks under `area`, with labels that wrap at `most`. Returns the labels' height.
+pub fn horizontal_ticks(
+    canvas: &mut Canvas,
+    ticks: &Ticks,
+    area: Rect,
+    most: f64,
+    sizes: Sizes,
+) -> f64 {
+    let across = |share: f64| area.left + share * area.width;
+    for (at, length) in strokes(ticks) {
+        canvas.line(&[(across(at), area.bottom()), (across(at), area.bottom() + length)], RULE);
+    }
+    let mut height: f64 = 0.0;
+    for (at, label) in &ticks.major {
+        let lines = label.wrap(sizes.tick, most);
+        canvas.lines(&lines, sizes.tick, (across(*at), area.bottom() + TICK + 1.5), Align::Centre);
+        height = height.max(depth(&lines, sizes.tick));
+    }
+    height + 1.5 + 0.5
+}

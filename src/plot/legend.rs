@@ -1,0 +1,88 @@
+//! The one legend of a figure. It stands above the panels, where it can cover no data.
+
+use super::canvas::{Align, Canvas, Rect, depth};
+use super::style::Sizes;
+use super::{Ink, Label, Mark, Panel, marks};
+
+/// The space between a sample and its label, and between entries.
+const GAP: (f64, f64) = (3.5, 11.0);
+
+struct Entry {
+    label: Label,
+    mark: Mark,
+    ink: Ink,
+    banded: bool,
+}
+
+impl Entry {
+    /// The width of its sample: a line needs room to show its dashes.
+    fn sample(&self) -> f64 {
+        if matches!(self.mark, Mark::Line | Mark::JoinedMarkers | Mark::Level) { 19.0 } else { 7.0 }
+    }
+}
+
+fn entries(panels: &[Panel]) -> Vec<Entry> {
+    let series = panels.iter().flat_map(|panel| &panel.series);
+    let series =
+        series.filter(|s| s.listed && !s.label.is_empty() && !s.points.is_empty()).map(|s| {
+            let banded = s.points.iter().any(|point| point.interval.is_some());
+            Entry { label: s.label.clone(), mark: s.mark, ink: s.ink, banded }
+        });
+    let regions = panels.iter().flat_map(|panel| &panel.field).flat_map(|f| f.regions_shown());
+    let regions =
+        regions.map(|(label, ink)| Entry { label, mark: Mark::Strip, ink, banded: false });
+    let mut entries: Vec<Entry> = Vec::new();
+    for new in series.chain(regions) {
+        match entries
+            .iter_mut()
+            .find(|e| (&e.label, e.mark, e.ink) == (&new.label, new.mark, new.ink))
+        {
+            Some(entry) => entry.banded |= new.banded,
+            None => entries.push(new),
+        }
+    }
+    // Data come first, then what they are held against, then regions.
+    entries.sort_by_key(|e| (e.mark == Mark::Strip, !matches!(e.ink, Ink::Nth(_)), e.ink.index()));
+    entries
+}
+
+/// Draws the legend in as few rows as fit the width, and returns its height.
+pub fn draw(canvas: &mut Canvas, panels: &[Panel], sizes: Sizes) -> f64 {
+    let (entries, size) = (entries(panels), sizes.legend());
+    if entries.is_empty() {
+        return 0.0;
+    }
+    let room = sizes.width - 2.0;
+    // For each column, the width of its samples and of its labels.
+    let widths = |columns: usize| -> Vec<(f64, f64)> {
+        let widest = |column: usize, of: &dyn Fn(&Entry) -> f64| {
+            entries.iter().skip(column).step_by(columns).map(of).fold(0.0, f64::max)
+        };
+        let label = |entry: &Entry| entry.label.width(size).min(room - 19.0 - GAP.0);
+        (0..columns).map(|c| (widest(c, &Entry::sample), widest(c, &label))).collect()
+    };
+    let total = |w: &[(f64, f64)]| w.iter().map(|w| w.0 + GAP.0 + w.1 + GAP.1).sum::<f64>() - GAP.1;
+    let mut choices = (1..=entries.len()).map(|rows| widths(entries.len().div_ceil(rows)));
+    let widths = choices.find(|widths| total(widths) <= room).unwrap_or_else(|| widths(1));
+
+    let mut top = 1.0;
+    for row in entries.chunks(widths.len()) {
+        let (mut left, mut height) = ((sizes.width - total(&widths)) / 2.0, 0.0f64);
+        for (entry, &(samples, labels)) in row.iter().zip(&widths) {
+            let width = entry.sample();
+            let area = Rect {
+                left: left + (samples - width) / 2.0,
+                top: top + size * 0.2,
+                width,
+                height: size * 0.76,
+            };
+            marks::sample(canvas, entry.mark, entry.ink, entry.banded, area);
+            let lines = entry.label.wrap(size, labels + 0.01);
+            canvas.lines(&lines, size, (left + samples + GAP.0, top), Align::Left);
+            left += samples + GAP.0 + labels + GAP.1;
+            height = height.max(depth(&lines, size));
+        }
+        top += height + 1.5;
+    }
+    top + 2.0
+}

@@ -1,0 +1,178 @@
+//! Drawing series, and the sample of each that the legend shows.
+
+use std::f64::consts::TAU;
+
+use plotters::style::{Color, WHITE};
+
+use super::canvas::{Canvas, Rect, Spot};
+use super::frame::{Frame, STRIP};
+use super::palette::{Pen, TEXT};
+use super::{Ink, Mark, Point, Series};
+
+const BAND_OPACITY: f64 = 0.2;
+const LEVEL_OPACITY: f64 = 0.1;
+const BUBBLE_OPACITY: f64 = 0.55;
+
+/// Draws every band, and then every line and marker, so that no band veils a line.
+pub fn draw(canvas: &mut Canvas, frame: &Frame, all: &[Series]) {
+    if all.is_empty() {
+        return;
+    }
+    // Whatever lies beyond the axes is cut off, and never pinned to their edge.
+    canvas.clipped(&frame.area.corners(), |canvas| {
+        all.iter().for_each(|series| band(canvas, frame, series));
+        all.iter().for_each(|series| lines(canvas, frame, series));
+    });
+    all.iter().for_each(|series| symbols(canvas, frame, series));
+}
+
+/// The stretches of a series between its gaps.
+fn stretches(series: &Series, whole: fn(&Point) -> bool) -> impl Iterator<Item = &[Point]> {
+    let gap = move |point: &Point| point.x.is_nan() || !whole(point);
+    series.points.split(gap).filter(|stretch| !stretch.is_empty())
+}
+
+fn ends(point: &Point) -> (f64, f64) {
+    point.interval.unwrap_or((point.y, point.y))
+}
+
+fn band(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+    let (colour, area) = (series.ink.pen().colour, frame.area);
+    match series.mark {
+        Mark::Line => {
+            let has_band = |p: &Point| p.interval.is_some_and(|(a, b)| a <= b);
+            for stretch in stretches(series, has_band) {
+                let lower = stretch.iter().map(|p| frame.place(p.x, ends(p).0));
+                let upper = stretch.iter().rev().map(|p| frame.place(p.x, ends(p).1));
+                canvas.fill(&lower.chain(upper).collect::<Vec<_>>(), colour.mix(BAND_OPACITY));
+            }
+        }
+        Mark::Level => {
+            for (lower, upper) in series.points.iter().filter_map(|point| point.interval) {
+                let (top, bottom) = (frame.place(0.0, upper).1, frame.place(0.0, lower).1);
+                let band = Rect { top, height: bottom - top, ..area };
+                canvas.fill(&band.corners(), colour.mix(LEVEL_OPACITY));
+            }
+        }
+        Mark::Strip => {
+            for pair in series.points.chunks_exact(2) {
+                let [left, right] = [0, 1].map(|end| frame.place(pair[end].x, 0.0).0);
+                let strip = Rect { left, top: frame.floor(), width: right - left, height: STRIP };
+                canvas.fill(&strip.corners(), series.ink.area());
+            }
+        }
+        _ => {}
+    }
+}
+
+fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+    let (pen, area) = (series.ink.pen(), frame.area);
+    let solid = |width| Pen { width, dashes: &[], ..pen };
+    if matches!(series.mark, Mark::Line | Mark::JoinedMarkers) {
+        for stretch in stretches(series, |point| !point.y.is_nan()) {
+            match stretch.iter().map(|p| frame.place(p.x, p.y)).collect::<Vec<_>>()[..] {
+                [alone] => canvas.disc(alone, pen.width * 1.5, pen.colour),
+                ref spots => canvas.line(spots, pen),
+            }
+        }
+    }
+    for point in series.points.iter().filter(|p| !p.y.is_nan() || series.mark == Mark::Rug) {
+        let ((x, lower), (_, upper)) =
+            (frame.place(point.x, ends(point).0), frame.place(point.x, ends(point).1));
+        match series.mark {
+            Mark::Level => {
+                // Two dashed rules that nearly meet would blur into one thick one.
+                let rules = if lower - upper > 1.5 {
+                    vec![lower, upper]
+                } else {
+                    vec![lower.midpoint(upper)]
+                };
+                for y in rules {
+                    canvas.line(&[(area.left, y), (area.right(), y)], pen);
+                }
+            }
+            Mark::Markers | Mark::JoinedMarkers if lower > upper => {
+                canvas.line(&[(x, lower), (x, upper)], solid(0.7));
+                for y in [lower, upper] {
+                    canvas.line(&[(x - 1.6, y), (x + 1.6, y)], solid(0.7));
+                }
+            }
+            Mark::Stems => canvas.line(&[(x, frame.floor()), (x, upper)], solid(0.8)),
+            Mark::Rug => canvas.line(&[(x, area.bottom()), (x, frame.floor() + 1.5)], solid(0.5)),
+            _ => {}
+        }
+    }
+}
+
+/// Markers are drawn whole, even on the panel's edge.
+fn symbols(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+    let area = frame.area;
+    let heaviest = series.points.iter().filter_map(|p| p.weight).fold(f64::MIN_POSITIVE, f64::max);
+    for point in &series.points {
+        let (x, y) = frame.place(point.x, point.y);
+        let inside = (x.clamp(area.left, area.right()), y.clamp(area.top, area.bottom()));
+        let shown = series.mark == Mark::Crosses || (inside.0 - x).hypot(inside.1 - y) < 0.01;
+        if shown && !(x + y).is_nan() {
+            let size = point.weight.map_or(1.0, |weight| (weight / heaviest).sqrt());
+            symbol(canvas, series.mark, series.ink, inside, size);
+        }
+    }
+}
+
+fn symbol(canvas: &mut Canvas, mark: Mark, ink: Ink, (x, y): Spot, size: f64) {
+    let pen = Pen { dashes: &[], ..ink.pen() };
+    match mark {
+        Mark::Markers | Mark::JoinedMarkers => {
+            // The number of corners, the turn of the first, and the radius that evens their weight.
+            let shapes =
+                [(24, 0.0, 1.9), (4, 0.125, 2.4), (3, 0.0, 2.7), (4, 0.0, 2.5), (3, 0.5, 2.7)];
+            let (corners, turn, radius) = shapes[ink.index() % shapes.len()];
+            let angles = (0..corners).map(|n| TAU * (turn + f64::from(n) / f64::from(corners)));
+            let shape: Vec<_> =
+                angles.map(|a| (x + radius * a.sin(), y - radius * a.cos())).collect();
+            canvas.fill(&shape, pen.colour);
+            if ink.index() / shapes.len() % 2 == 1 {
+                canvas.disc((x, y), 0.9, WHITE);
+            }
+        }
+        Mark::Crosses => {
+            for d in [-2.2, 2.2] {
+                canvas.line(&[(x - 2.2, y - d), (x + 2.2, y + d)], Pen { width: 0.9, ..pen });
+            }
+        }
+        Mark::Stems => canvas.disc((x, y), 1.3, pen.colour),
+        Mark::Bubbles => {
+            canvas.disc((x, y), (5.0 * size).max(0.45), pen.colour.mix(BUBBLE_OPACITY))
+        }
+        Mark::Rings => canvas.circle((x, y), 1.3, Pen::hairline(pen.colour)),
+        Mark::Line | Mark::Level | Mark::Rug | Mark::Strip => {}
+    }
+}
+
+/// Draws a legend's sample in `area`.
+pub fn sample(canvas: &mut Canvas, mark: Mark, ink: Ink, banded: bool, area: Rect) {
+    let (pen, (x, y)) = (ink.pen(), area.centre());
+    let rule = |y| [(area.left, y), (area.right(), y)];
+    match mark {
+        Mark::Level if banded => {
+            canvas.fill(&area.corners(), pen.colour.mix(LEVEL_OPACITY));
+            canvas.line(&rule(area.top), pen);
+            canvas.line(&rule(area.bottom()), pen);
+        }
+        Mark::Line | Mark::JoinedMarkers | Mark::Level => {
+            if banded && mark == Mark::Line {
+                canvas.fill(&area.corners(), pen.colour.mix(BAND_OPACITY));
+            }
+            canvas.line(&rule(y), pen);
+        }
+        Mark::Strip => {
+            canvas.fill(&area.corners(), ink.area());
+            canvas.outline(&area.corners(), Pen::hairline(TEXT));
+        }
+        Mark::Rug | Mark::Stems => {
+            canvas.line(&[(x, area.top), (x, area.bottom())], Pen::hairline(pen.colour));
+        }
+        _ => {}
+    }
+    symbol(canvas, mark, ink, if mark == Mark::Stems { (x, area.top) } else { (x, y) }, 0.55);
+}

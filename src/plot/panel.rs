@@ -1,0 +1,160 @@
+//! What a panel shows.
+
+use super::{Axis, Field, Ink, Label};
+
+/// One datum. A coordinate that is NaN leaves a gap in a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Point {
+    /// Across the panel; on a triangle, the weight of the second corner.
+    pub x: f64,
+    /// Up the panel; on a triangle, the weight of the third corner.
+    pub y: f64,
+    /// The ends of an interval around `y`.
+    pub interval: Option<(f64, f64)>,
+    /// The area of a [bubble](Mark::Bubbles), relative to the others.
+    pub weight: Option<f64>,
+}
+
+impl Point {
+    /// A point with no interval.
+    pub fn new(x: f64, y: f64) -> Self {
+        Self { x, y, interval: None, weight: None }
+    }
+
+    /// The same point, in an interval.
+    pub fn within(self, lower: f64, upper: f64) -> Self {
+        Self { interval: Some((lower, upper)), ..self }
+    }
+}
+
+/// How a series shows its points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// A line, in a band where the points have intervals.
+    Line,
+    /// Markers with error bars.
+    Markers,
+    /// Markers with error bars, joined by a line.
+    JoinedMarkers,
+    /// For each point a rule across the panel at `y`, or a band between two rules.
+    Level,
+    /// A cross at each point, moved to the panel's edge if it lies beyond.
+    Crosses,
+    /// A stem from the horizontal axis up to each point.
+    Stems,
+    /// A disc at each point, with an area in proportion to its weight.
+    Bubbles,
+    /// A small ring at each point.
+    Rings,
+    /// A stroke at each `x`, in a strip along the horizontal axis.
+    Rug,
+    /// That strip, filled from the first `x` to the second, from the third to the fourth, and so on.
+    Strip,
+}
+
+/// Points that belong together. Series that have the same label and look share a legend entry.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    /// Its name in the legend and in the CSV file.
+    pub label: Label,
+    /// How it is drawn.
+    pub mark: Mark,
+    /// In what colour.
+    pub ink: Ink,
+    /// Its data.
+    pub points: Vec<Point>,
+    /// Whether the legend lists it.
+    pub listed: bool,
+}
+
+impl Series {
+    /// A series in the palette's first ink.
+    pub fn new(
+        mark: Mark,
+        label: impl Into<Label>,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        let points = points.into_iter().collect();
+        Self { label: label.into(), mark, ink: Ink::Nth(0), points, listed: true }
+    }
+
+    /// A [line](Mark::Line).
+    pub fn line(label: impl Into<Label>, points: impl IntoIterator<Item = Point>) -> Self {
+        Self::new(Mark::Line, label, points)
+    }
+
+    /// A [rule or band](Mark::Level) across the panel, in the reference ink.
+    pub fn level(label: impl Into<Label>, lower: f64, upper: f64) -> Self {
+        let middle = Point::new(f64::NAN, lower / 2.0 + upper / 2.0);
+        let point = if lower == upper { middle } else { middle.within(lower, upper) };
+        Self::new(Mark::Level, label, [point]).ink(Ink::Reference)
+    }
+
+    /// The same series in another ink.
+    pub fn ink(self, ink: Ink) -> Self {
+        Self { ink, ..self }
+    }
+
+    /// The same series, left out of the legend.
+    pub fn unlisted(self) -> Self {
+        Self { listed: false, ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Axes {
+    Cartesian {
+        x: Axis,
+        y: Axis,
+    },
+    /// The names of the corners: bottom left, bottom right and top.
+    Triangle([Label; 3]),
+}
+
+/// A pair of axes or a triangle, and what is drawn on it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Panel {
+    pub(super) axes: Axes,
+    pub(super) title: Label,
+    pub(super) notes: Vec<Label>,
+    pub(super) field: Option<Field>,
+    pub(super) series: Vec<Series>,
+}
+
+impl Panel {
+    fn on(axes: Axes) -> Self {
+        Self { axes, title: Label::default(), notes: Vec::new(), field: None, series: Vec::new() }
+    }
+
+    /// An empty panel with these axes.
+    pub fn new(x: Axis, y: Axis) -> Self {
+        Self::on(Axes::Cartesian { x, y })
+    }
+
+    /// The beliefs over three states, which are named from the bottom left, anticlockwise.
+    pub fn triangle(corners: [impl Into<Label>; 3]) -> Self {
+        Self::on(Axes::Triangle(corners.map(Into::into)))
+    }
+
+    /// Names the panel. The name is drawn only in a figure of several panels.
+    pub fn titled(self, title: impl Into<Label>) -> Self {
+        Self { title: title.into(), ..self }
+    }
+
+    /// Adds a line of small text above the panel.
+    pub fn noted(mut self, note: impl Into<Label>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Adds a series, over those before it.
+    pub fn with(mut self, series: Series) -> Self {
+        self.series.push(series);
+        self
+    }
+
+    /// Paints a field over the whole panel, under the series.
+    pub fn over(self, field: Field) -> Self {
+        Self { field: Some(field), ..self }
+    }
+}

@@ -1,0 +1,220 @@
+//! Tables as CSV, Markdown and booktabs LaTeX.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::escape;
+use crate::Result;
+use crate::base::files;
+use crate::base::text::number;
+
+const HEADER: &str = concat!("beliefq ", env!("CARGO_PKG_VERSION"), ", table format 1");
+
+/// One entry of a table.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    /// Text, which stays text in every format.
+    Text(String),
+    /// A whole number.
+    Count(u64),
+    /// A number, and the ends of an interval if it has one.
+    Estimate(f64, Option<(f64, f64)>),
+    /// Only the ends of an interval.
+    Interval(f64, f64),
+    /// Nothing to report.
+    Empty,
+}
+
+/// Rows of cells under headings. CSV gets every digit; the others what the intervals support.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    /// The name of each column.
+    pub headings: Vec<String>,
+    /// The rows, each as long as the headings. A rule is set where a repeated first cell changes.
+    pub rows: Vec<Vec<Cell>>,
+    /// A caption to suggest.
+    pub caption: String,
+}
+
+impl Cell {
+    /// As a reader sees it: rounded to the second digit of the interval's half-width.
+    fn rounded(&self) -> String {
+        let numbers = match *self {
+            Self::Text(ref text) => return text.clone(),
+            Self::Count(count) => return count.to_string(),
+            Self::Empty => return "–".into(),
+            Self::Estimate(value, Some((lower, upper))) if lower != upper => {
+                let round = rounding(lower, upper);
+                let half = (upper - lower) / 2.0;
+                if ((lower + half) - value).abs() <= 1e-6 * half {
+                    format!("{} ± {}", round(value), round(half))
+                } else {
+                    format!("{} [{}, {}]", round(value), round(lower), round(upper))
+                }
+            }
+            Self::Estimate(value, _) => number(value, 4),
+            Self::Interval(lower, upper) => {
+                // Bounds are rounded outwards, so that they still hold.
+                let unit = 10f64.powf(lower.abs().max(upper.abs()).max(1e-9).log10().floor() - 3.0);
+                let ends = [(lower / unit).floor(), (upper / unit).ceil()];
+                format!("[{}, {}]", number(ends[0] * unit, 5), number(ends[1] * unit, 5))
+            }
+        };
+        numbers.replace("inf", "∞").replace('-', "−")
+    }
+
+    fn exact(&self) -> [Option<f64>; 3] {
+        match *self {
+            Self::Estimate(value, ends) => [Some(value), ends.map(|e| e.0), ends.map(|e| e.1)],
+            Self::Interval(lower, upper) => [None, Some(lower), Some(upper)],
+            _ => [None; 3],
+        }
+    }
+}
+
+fn rounding(lower: f64, upper: f64) -> impl Fn(f64) -> String {
+    let (half, size) = ((upper - lower) / 2.0, lower.abs().max(upper.abs()));
+    let decimals = (1.0 - half.max(size * 1e-5).log10().floor()).max(0.0) as usize;
+    move |x| if decimals > 7 || size >= 1e7 { number(x, 3) } else { format!("{x:.decimals$}") }
+}
+
+impl Table {
+    /// Writes `stem.csv`, `stem.md`, `stem.tex` and `stem.caption.txt`, and returns those paths.
+    pub fn save(&self, stem: &Path) -> Result<Vec<PathBuf>> {
+        let contents = [
+            ("csv", self.csv()),
+            ("md", self.markdown().into_bytes()),
+            ("tex", self.latex().into_bytes()),
+        ];
+        save_all(stem, contents.into(), &self.caption)
+    }
+
+    fn column(&self, index: usize) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().filter_map(move |row| row.get(index))
+    }
+
+    fn is_text(&self, column: usize) -> bool {
+        self.column(column).any(|cell| matches!(cell, Cell::Text(_)))
+    }
+
+    /// The headings and then the rows, as a reader sees them.
+    fn printed(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::rounded).collect());
+        let all = [self.headings.clone()].into_iter().chain(rows);
+        all.map(|row: Vec<String>| row.iter().map(|cell| escape(cell)).collect()).collect()
+    }
+
+    /// Those cells, padded so that the columns line up.
+    fn aligned(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
+        let mut rows = self.printed(escape);
+        for column in 0..self.headings.len() {
+            let cells = rows.iter().filter_map(|row| row.get(column));
+            let width = cells.map(|cell| cell.chars().count()).max().unwrap_or(0).clamp(3, 200);
+            let is_text = self.is_text(column);
+            for cell in rows.iter_mut().filter_map(|row| row.get_mut(column)) {
+                *cell = if is_text { format!("{cell:<width$}") } else { format!("{cell:>width$}") };
+            }
+        }
+        rows
+    }
+
+    /// A column of numbers becomes up to three: the value and the ends of its interval.
+    fn csv(&self) -> Vec<u8> {
+        let mut rows = vec![Vec::new(); self.rows.len() + 1];
+        let mut add = |heading: String, cells: Vec<String>| {
+            rows.iter_mut()
+                .zip([heading].into_iter().chain(cells))
+                .for_each(|(row, c)| row.push(c));
+        };
+        for (index, heading) in self.headings.iter().enumerate() {
+            let has = |part: usize| self.column(index).any(|cell| cell.exact()[part].is_some());
+            if !(0..3).any(has) {
+                let text =
+                    |cell: &Cell| if *cell == Cell::Empty { String::new() } else { cell.rounded() };
+                add(heading.clone(), self.column(index).map(text).collect());
+            }
+            for (part, suffix) in ["", " lower", " upper"].iter().enumerate().filter(|p| has(p.0)) {
+                let text =
+                    |cell: &Cell| cell.exact()[part].map_or(String::new(), |x| format!("{x:?}"));
+                add(format!("{heading}{suffix}"), self.column(index).map(text).collect());
+            }
+        }
+        csv_file(rows)
+    }
+
+    fn markdown(&self) -> String {
+        let mut rows = self.aligned(escape::markdown);
+        let rule = rows[0].iter().enumerate().map(|(column, heading)| {
+            let dashes = "-".repeat(heading.chars().count() - 1);
+            if self.is_text(column) { format!(":{dashes}") } else { format!("{dashes}:") }
+        });
+        rows.insert(1, rule.collect());
+        let lines: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+        format!("<!-- {HEADER} -->\n\n{lines}\n{}\n", escape::markdown(&self.caption))
+    }
+
+    fn latex(&self) -> String {
+        let columns = (0..self.headings.len()).map(|c| if self.is_text(c) { 'l' } else { 'r' });
+        let mut text = format!("% {HEADER}. It needs \\usepackage{{booktabs}}.\n");
+        text += &format!("\\begin{{tabular}}{{{}}}\n\\toprule\n", columns.collect::<String>());
+        let rows = self.printed(escape::latex);
+        let grouped = rows[1..].windows(2).any(|pair| pair[0].first() == pair[1].first());
+        for (index, row) in rows.iter().enumerate() {
+            let continues = index > 1 && row.first() == rows[index - 1].first();
+            if index == 1 || (index > 1 && grouped && !continues) {
+                text += "\\midrule\n";
+            }
+            let cells =
+                row.iter().enumerate().map(|(c, cell)| if c == 0 && continues { "" } else { cell });
+            text += &format!("{} \\\\\n", cells.collect::<Vec<_>>().join(" & "));
+        }
+        text + "\\bottomrule\n\\end{tabular}\n"
+    }
+}
+
+/// As a terminal shows it.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.aligned(str::to_owned)
+            .iter()
+            .try_for_each(|row| writeln!(f, "{}", row.join("  ").trim_end()))
+    }
+}
+
+pub(super) fn csv_file(rows: Vec<impl IntoIterator<Item = String>>) -> Vec<u8> {
+    let mut file = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    for row in rows {
+        file.write_record(row.into_iter().map(|c| escape::csv(&c)))
+            .expect("memory takes any write");
+    }
+    file.into_inner().expect("memory takes any write")
+}
+
+/// Writes each content under its ending, and the caption both as plain text and for LaTeX.
+pub(super) fn save_all(
+    stem: &Path,
+    mut contents: Vec<(&str, Vec<u8>)>,
+    caption: &str,
+) -> Result<Vec<PathBuf>> {
+    let both = format!("{caption}\n\n\\caption{{{}}}\n", escape::latex(caption));
+    contents.push(("caption.txt", both.into_bytes()));
+    let write = |(ending, bytes)| {
+        // `with_extension` would cut a stem such as `tiger.95` short.
+        let path = stem.with_added_extension(ending);
+        files::write(&path, bytes).map(|()| path)
+    };
+    contents.into_iter().map(write).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cell;
+
+    #[test]
+    fn digits_follow_the_interval() {
+        assert_eq!(Cell::Estimate(19.3714, Some((19.2484, 19.4944))).rounded(), "19.37 ± 0.12");
+        assert_eq!(Cell::Estimate(-7.3, Some((-9.04, -6.5))).rounded(), "−7.3 [−9.0, −6.5]");
+        assert_eq!(Cell::Interval(19.37111, 19.37122).rounded(), "[19.37, 19.38]");
+        assert_eq!(Cell::Estimate(f64::INFINITY, None).rounded(), "∞");
+    }
+}
