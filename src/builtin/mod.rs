@@ -1,5 +1,8 @@
 //! The models that come with the crate, and loading a model by path or by name.
 
+mod problem;
+
+pub use problem::Problem;
 
 use crate::model::Pomdp;
 use crate::{Result, format};

@@ -1,8 +1,12 @@
 //! Policies: rules that choose an action in each state of an [`Mdp`](crate::mdp::Mdp).
 
+mod behaviour;
+mod greedy;
 mod lookahead;
 mod random;
 
+pub use behaviour::Behaviour;
+pub use greedy::{Greedy, Learned, Point, QFunction};
 pub use lookahead::Lookahead;
 pub use random::Random;
 
