@@ -1,13 +1,160 @@
 //! The models that come with the crate, and loading a model by path or by name.
 
 mod problem;
+mod ring;
+mod rocksample;
+mod t_maze;
 
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::base::count;
+use crate::base::text::closest;
+use crate::format::{self, Format};
+use crate::model::Pomdp;
+use crate::{Error, Result};
+use problem::CONTINUOUS;
 pub use problem::Problem;
 
-use crate::model::Pomdp;
-use crate::{Result, format};
+macro_rules! embedded {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../models/", $name, ".yaml")))),*] };
+}
 
-/// Loads the model file at a path or, if there is none, the built-in model of that name.
+/// The models in `models/`, each with its text.
+const FILES: &[(&str, &str)] =
+    embedded!["tiger", "cheese", "grid-4x3", "crying-baby", "machine-repair", "parity-ring"];
+
+/// Models that scale.
+struct Family {
+    /// The name and the parameters, as in `ring:N`.
+    pattern: &'static str,
+    example: &'static str,
+    about: &'static str,
+    build: fn(&str, &[usize]) -> Result<Pomdp>,
+}
+
+const FAMILIES: &[Family] = &[
+    Family { pattern: "ring:N", example: "50", about: ring::ABOUT, build: |name, p| ring::build(name, [p[0]]) },
+    Family { pattern: "t-maze:N", example: "10", about: t_maze::ABOUT, build: |name, p| t_maze::build(name, [p[0]]) },
+    Family {
+        pattern: "rocksample:N,K",
+        example: "7,8",
+        about: rocksample::ABOUT,
+        build: |name, p| rocksample::build(name, [p[0], p[1]]),
+    },
+];
+
+impl Family {
+    fn name(&self) -> &'static str {
+        stem(self.pattern)
+    }
+
+    fn instance(&self, typed: &str) -> Result<Pomdp> {
+        let (name, pattern) = (self.name(), self.pattern);
+        let parameters = typed.split_once(':').map_or("", |(_, parameters)| parameters);
+        let numbers = parameters.split(',').map(count::parse).collect::<Result<Vec<usize>, _>>();
+        let Some(numbers) = numbers.ok().filter(|numbers| numbers.len() == pattern.split(',').count()) else {
+            return Err(Error::input(format!("`{typed}`: write {pattern} with whole numbers, as in {name}:{}", self.example)));
+        };
+        let written: Vec<_> = numbers.iter().map(usize::to_string).collect();
+        (self.build)(&format!("{name}:{}", written.join(",")), &numbers)
+            .map_err(|why| Error::Model(format!("`{typed}`: {why}")))
+    }
+}
+
+/// A name without its parameters.
+fn stem(name: &str) -> &str {
+    name.split_once(':').map_or(name, |(stem, _)| stem)
+}
+
+/// Loads the model file at a path or, if there is no such file, the built-in model of that name.
+///
+/// ```
+/// assert_eq!(beliefq::builtin::load("tiger")?.states().len(), 2);
+/// assert_eq!(beliefq::builtin::load("ring:50")?.states().len(), 50);
+/// # Ok::<(), beliefq::Error>(())
+/// ```
 pub fn load(path_or_name: &str) -> Result<Pomdp> {
-    format::read(path_or_name)
+    let path = Path::new(path_or_name);
+    if path.exists() && !path.is_dir() { format::read(path) } else { named(path_or_name) }
+}
+
+/// The built-in model of this name, in any letter case, whatever files there are.
+pub fn named(typed: &str) -> Result<Pomdp> {
+    if let Some((name, text)) = FILES.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)) {
+        return format::parse(text, Format::Yaml, name);
+    }
+    if let Some(family) = FAMILIES.iter().find(|family| family.name().eq_ignore_ascii_case(stem(typed))) {
+        return family.instance(typed);
+    }
+    if is_continuous(typed) {
+        let takers = "`learn`, `evaluate` and `run` take it";
+        return Err(Error::input(format!("`{typed}` is a continuous MDP, not a POMDP: {takers}")));
+    }
+    if Path::new(typed).is_dir() {
+        return Err(Error::input(format!("`{typed}` is a folder, not a model file")));
+    }
+    let names = FILES.iter().map(|(name, _)| *name).chain(FAMILIES.iter().map(Family::name)).chain(CONTINUOUS.map(|problem| problem.name));
+    let bare = stem(typed).split('.').next().unwrap_or(typed);
+    let hint = match closest(bare, names).filter(|_| !typed.contains(['/', '\\'])) {
+        Some(name) => {
+            let family = FAMILIES.iter().find(|family| family.name() == name);
+            format!("did you mean `{}`?", family.map_or(name, |family| family.pattern))
+        }
+        None => "`beliefq info` lists the built-in ones".into(),
+    };
+    Err(Error::input(format!("there is no file and no built-in model `{typed}`: {hint}")))
+}
+
+/// Whether this names a built-in continuous problem, and no file.
+pub(crate) fn is_continuous(typed: &str) -> bool {
+    CONTINUOUS.iter().any(|known| known.name.eq_ignore_ascii_case(typed)) && !Path::new(typed).is_file()
+}
+
+/// The built-in models: the report of `info` with no model.
+#[derive(Clone, Debug, Serialize)]
+pub struct Catalogue {
+    /// The POMDPs, families last.
+pub models: Vec<Listing>,
+/// The continuous MDPs, which only the learners take.
+pub continuous: Vec<Listing>,
+}
+
+/// One line of the [`Catalogue`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Listing {
+    /// The name, with capitals for a family's parameters.
+    pub name: &'static str,
+    /// What it is, in a sentence.
+    pub description: String,
+}
+
+/// Lists the built-in models.
+pub fn catalogue() -> Result<Catalogue> {
+    let mut models = Vec::new();
+    for &(name, _) in FILES {
+        let model = named(name)?;
+        let sentence = model.description().split_inclusive(". ").next().unwrap_or("");
+        models.push(Listing { name, description: sentence.trim().to_owned() });
+    }
+    let family = |family: &Family| Listing { name: family.pattern, description: family.about.into() };
+    models.extend(FAMILIES.iter().map(family));
+    let continuous = CONTINUOUS.map(|known| Listing { name: known.name, description: format!("{}.", known.about) });
+Ok(Catalogue { models, continuous: continuous.into() })
+}
+
+impl fmt::Display for Catalogue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let width = self.models.iter().map(|model| model.name.len()).max().unwrap_or(0);
+        for (title, listings) in [("POMDPs", &self.models), ("Continuous MDPs", &self.continuous)] {
+            writeln!(f, "{title}")?;
+            for Listing { name, description } in listings {
+                writeln!(f, "  {name:width$}  {description}")?;
+            }
+            writeln!(f)?;
+        }
+        writeln!(f, "To start a file of your own from one: beliefq convert tiger mine.yaml")
+    }
 }

@@ -1,20 +1,72 @@
 //! `beliefq info`.
 
+use std::fmt;
+
+use serde::Serialize;
+
 use super::model::{HELP, ModelArgs};
 use super::{Console, Outcome};
-use crate::Result;
+use crate::builtin::{self, Problem};
 use crate::model::Changes;
+use crate::{Result, format};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(help = HELP)]
     model: Option<String>,
+    /// Print the JSON Schema of the YAML model file, for an editor
+    #[arg(long, conflicts_with = "model")]
+    schema: bool,
     #[command(flatten)]
     changes: Changes,
 }
 
-pub fn run(Args { model, changes }: Args, console: &Console) -> Result<Outcome> {
-    let model = model.unwrap_or_default();
-    console.report(&ModelArgs { model, changes }.load(console)?.summary())?;
+pub fn run(Args { model, schema, changes }: Args, console: &Console) -> Result<Outcome> {
+    match model {
+        None if schema => console.report(&Schema(format::schema()))?,
+        None => console.report(&builtin::catalogue()?)?,
+        Some(name) if builtin::is_continuous(&name) => {
+            console.report(&Continuous::from(&Problem::load(&name, &changes)?))?;
+        }
+        Some(model) => console.report(&ModelArgs { model, changes }.load(console)?.summary())?,
+    }
     Ok(Outcome::Done)
+}
+
+#[derive(Serialize)]
+struct Schema(serde_json::Value);
+
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+/// What there is to say of a problem that is no POMDP.
+#[derive(Serialize)]
+struct Continuous {
+    name: String,
+    description: String,
+    dimension: usize,
+    actions: usize,
+    discount: f64,
+}
+
+impl From<&Problem> for Continuous {
+    fn from(problem: &Problem) -> Self {
+        let mdp = problem.mdp();
+        Self {
+            name: problem.name().into(),
+            description: problem.to_string(),
+            dimension: mdp.space().dimension(),
+            actions: mdp.actions(),
+            discount: mdp.discount(),
+        }
+    }
+}
+
+impl fmt::Display for Continuous {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.description)
+    }
 }

@@ -8,16 +8,16 @@ use crate::Error;
 
 /// What is wrong, and the bytes of the text where it is.
 #[derive(Debug)]
-pub(super) struct Mistake {
+pub(crate) struct Mistake {
     pub span: Range<usize>,
     pub message: String,
 }
 
 /// What a reader returns.
-pub(super) type Reading<T> = Result<T, Mistake>;
+pub(crate) type Reading<T> = Result<T, Mistake>;
 
 /// Something that knows where it stands in the text.
-pub(super) trait Located {
+pub(crate) trait Located {
     fn span(&self) -> Range<usize>;
 
     fn mistake(&self, message: impl Into<String>) -> Mistake {

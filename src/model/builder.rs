@@ -279,8 +279,11 @@ impl Rows<'_> {
                 self.entries.begin(width);
                 fill(matrix, index, &mut self.entries);
                 let (names, place) = (self.names, || place(matrix, index));
-                let sum = (self.entries.finish())
-                    .map_err(|why| (place(), format!("{} {why}", describe(place(), names))))?;
+                let sum = self.entries.finish().map_err(|why| {
+                    let transposed = self.columns_sum_to_one([height, width], |i, row| fill(matrix, i, row));
+                    let hint = if transposed { ": this matrix looks transposed, as its columns do" } else { "" };
+                    (place(), format!("{} {why}{hint}", describe(place(), names)))
+                })?;
                 if sum.rounded {
                     self.rescaled.note(sum.value, || describe(place(), names));
                 }
@@ -292,6 +295,21 @@ impl Rows<'_> {
             }
         }
         Ok(table.finish())
+    }
+
+    fn columns_sum_to_one(&mut self, [height, width]: [usize; 2], mut fill: impl FnMut(usize, &mut Entries)) -> bool {
+        if height != width || width > 3000 {
+            return false;
+        }
+        let mut sums = vec![0.0; width];
+        for index in 0..height {
+            self.entries.begin(width);
+            fill(index, &mut self.entries);
+            for &(column, number) in &self.entries.cells {
+                sums[column as usize] += self.entries.numbers.float(number.id);
+            }
+        }
+        sums.iter().all(|sum| (sum - 1.0).abs() < 0.005)
     }
 }
 

@@ -23,18 +23,19 @@ pub(crate) fn probabilities(count: f64) -> Result<(), String> {
     check(count, ENTRIES, "or more non-zero probabilities").map(drop)
 }
 
+/// Refuses a number of states, actions or observations, as `noun` says, that no model has.
+pub(crate) fn count(count: f64, noun: &str) -> Result<usize, String> {
+    if count.is_nan() || count < 1.0 || count.fract() > 0.0 {
+        return Err(format!("the number of {noun}s must be a whole number from 1, not {count}"));
+    }
+    check(count, if noun == "observation" { OBSERVATIONS } else { STATES }, &format!("{noun}s"))
+}
+
 /// Refuses sizes that no model within the limits has.
 pub(crate) fn sizes(states: f64, actions: f64, observations: f64) -> Result<(), String> {
-    let limits = [
-        (states, STATES, "states"),
-        (actions, STATES, "actions"),
-        (observations, OBSERVATIONS, "observations"),
-    ];
-    for (count, limit, what) in limits {
-        if check(count, limit, what)? == 0 {
-            return Err(format!("the model has no {what}: it needs at least one"));
-        }
-    }
+    count(states, "state")?;
+    count(actions, "action")?;
+    count(observations, "observation")?;
     // Each action and state has a row of transitions and a row of emissions.
     probabilities(2.0 * states * actions)
 }

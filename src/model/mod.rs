@@ -260,6 +260,32 @@ impl Pomdp {
         &self.content.remarks
     }
 
+    /// Why the state variables that are marked as observed are not, if they are not: each
+    /// observation and each start belief must tell their values.
+    pub(crate) fn unobserved(&self) -> Option<String> {
+        let (states, observations) = (self.states(), self.observations());
+        if states.observed_values() == 1 {
+            return None;
+        }
+        let seen: Vec<usize> = (0..states.len()).map(|state| states.split(state).0).collect();
+        let mut shown = rustc_hash::FxHashMap::default();
+        for (action, next) in self.pairs() {
+            let row = self.emission(action, next);
+            let all_equal = || {
+                let mut values = row.iter().map(|(observation, _)| observations.split(observation).0);
+                values.next().filter(|&first| values.all(|value| value == first))
+            };
+            if *shown.entry(row.id()).or_insert_with(all_equal) != Some(seen[next]) {
+                let (action, next) = (self.actions().name(action), states.name(next));
+                return Some(format!("`{action}` into `{next}` can show another value of it"));
+            }
+        }
+        let mixed = |row: Row| row.iter().any(|(state, _)| seen[state] != seen[row.columns[0] as usize]);
+        (0..self.content.beliefs.len())
+            .any(|index| mixed(self.start_belief(index)))
+            .then(|| "the start leaves it uncertain: give a weighted belief for each value".into())
+    }
+
     /// Every action and state, the state changing fastest.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         self.content.dynamics.pairs()

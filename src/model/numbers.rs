@@ -134,8 +134,8 @@ impl Numbers {
 
     /// Reads a probability: a decimal, or a fraction of two decimals.
     pub fn parse(&mut self, text: &str) -> Result<Probability, String> {
-        if let "0" | "0.0" | "1" | "1.0" = text {
-            return Ok(Probability::unrounded(text.starts_with('1').into()));
+if let Some(short) = self.parse_short(text) {
+            return Ok(short);
         }
         let value = parse_real(text)?;
         if value < 0.0 {
@@ -159,6 +159,25 @@ impl Numbers {
                 Ok(Probability { id: held.id, decimals: decimal.decimals })
             }
         }
+    }
+
+    /// Reads what nearly every probability is: a few digits, perhaps with a point among them.
+    #[inline]
+    fn parse_short(&mut self, text: &str) -> Option<Probability> {
+        let (mut whole, mut scale, mut point) = (0u64, 1u64, None);
+        if text.len() > 15 || text == "." || text.is_empty() {
+            return None;
+        }
+        for (at, byte) in text.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' => whole = 10 * whole + u64::from(byte - b'0'),
+                b'.' if point.is_none() => (point, scale) = (Some(at), 10u64.pow((text.len() - at - 1) as u32)),
+                _ => return None,
+            }
+        }
+        // Both are exact floats, so their quotient is the correctly rounded value.
+        let id = self.hold_float(whole as f64 / scale as f64).id;
+        Some(Probability { id, decimals: point.map_or(0, |at| (text.len() - at - 1) as u8) })
     }
 
     /// Frees what only serves to hold further numbers quickly.

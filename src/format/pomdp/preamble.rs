@@ -56,12 +56,7 @@ pub(super) fn words<'a>(tokens: &mut Tokens<'a>, keyword: Token) -> Reading<Vec<
 pub(super) fn names(words: &[Token], noun: &'static str) -> Reading<Names> {
     let number = |word: &Token| word.text.parse::<f64>().ok().filter(|_| word.is_numeric());
     if let (Some(count), [word]) = (number(&words[0]), words) {
-        if count.fract() != 0.0 && count.is_finite() || count < 1.0 {
-            return word.fail(format!("`{}` is not a count of {noun}s", word.text));
-        }
-        let most = if noun == "observation" { limits::OBSERVATIONS } else { limits::STATES };
-        let count =
-            limits::check(count, most, &format!("{noun}s")).or_else(|why| word.fail(why))?;
+let count = limits::count(count, noun).or_else(|why| word.fail(why))?;
         return Ok(Names::from(count).of(noun));
     }
     if words.iter().enumerate().all(|(index, word)| word.text.parse() == Ok(index)) {

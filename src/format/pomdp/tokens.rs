@@ -86,18 +86,28 @@ impl<'a> Tokens<'a> {
     }
 }
 
+/// For each byte, whether it ends a word.
+static ENDS: [bool; 256] = {
+    let (mut ends, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        ends[byte] = matches!(byte as u8, b' ' | b'\t'..=0x0c | b':' | b'*' | b'#');
+        byte += 1;
+    }
+    ends
+};
+
 #[inline]
 fn scan(text: &str, mut at: usize) -> Token<'_> {
     let bytes = text.as_bytes();
     loop {
         match bytes.get(at) {
             Some(b'#') => at += text[at..].find('\n').unwrap_or(text.len() - at),
-            Some(0..=b' ') => at += 1,
+            Some(b' ' | b'\n' | b'\t' | 0x0b | 0x0c) => at += 1,
             Some(b':' | b'*') => return Token { text: &text[at..=at], at },
             _ => break,
         }
     }
-    let ends = |byte: &u8| matches!(byte, 0..=b' ' | b':' | b'*' | b'#');
+    let ends = |&byte: &u8| ENDS[byte as usize];
     let length = bytes[at..].iter().position(ends).unwrap_or(bytes.len() - at);
     Token { text: &text[at..at + length], at }
 }

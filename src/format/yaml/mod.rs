@@ -1,0 +1,16 @@
+//! The YAML model file, of which JSON is a special case.
+
+mod level;
+mod probabilities;
+mod read;
+mod schema;
+mod sets;
+mod syntax;
+pub(crate) mod tree;
+
+pub(super) use read::read;
+pub use schema::schema;
+pub(crate) use syntax::prepare;
+
+/// The version of the file's layout, which its `format` key gives.
+const VERSION: &str = "1";

@@ -1,0 +1,98 @@
+//! The declarations of states, actions and observations.
+
+use rustc_hash::FxHashSet;
+
+use super::tree::{Kind, Node};
+use crate::format::mistake::{Located, Reading};
+use crate::model::{JOINER, Names, Pomdp, Variable, limits};
+
+/// The item that a scalar names. An index will not do for a name: in a table, a number in the
+/// wrong place would then pass for one.
+pub(super) fn find(node: Node, set: &Names) -> Reading<usize> {
+    let (text, noun) = (node.scalar("a name")?, set.noun());
+    set.position(text).ok_or_else(|| match text.parse::<usize>() {
+        Ok(_) if !set.is_counted() => {
+            node.mistake(format!("unknown {noun} `{text}`: give a name, not an index{}", node.hint()))
+        }
+        _ => node.mistake(set.unknown(text) + node.hint()),
+    })
+}
+
+/// Reads the three sets. A variable of both the states and the observations is an observed one.
+pub(super) fn read([states, actions, observations]: [Node; 3]) -> Reading<[Names; 3]> {
+    let keys = |node| -> Reading<FxHashSet<&str>> {
+        let entries = if Node::kind(node) == Kind::Map { Node::entries(node)? } else { Vec::new() };
+        Ok(entries.iter().map(|entry| entry.key.text()).collect())
+    };
+    let observed = &keys(states)? & &keys(observations)?;
+    let sets = [
+        set(states, "state", &observed)?,
+        set(actions, "action", &FxHashSet::default())?,
+        set(observations, "observation", &observed)?,
+    ];
+    let [state_count, action_count, observation_count] = sets.each_ref().map(|set| set.len() as f64);
+    limits::sizes(state_count, action_count, observation_count).or_else(|why| states.fail(why))?;
+    let [ours, theirs] = [&sets[0], &sets[2]].map(|set| set.variables().iter().filter(|v| v.observed));
+    let same = |(a, b): (&Variable, &Variable)| a.name == b.name && a.values.iter().eq(b.values.iter());
+    match ours.zip(theirs).all(same) {
+        true => Ok(sets),
+        false => observations.fail("observed state variables must keep their order and their values here"),
+    }
+}
+
+fn set(node: Node, noun: &'static str, observed: &FxHashSet<&str>) -> Reading<Names> {
+    if node.kind() != Kind::Map {
+        return values(node, noun);
+    }
+    let (entries, mut seen) = (node.entries()?, FxHashSet::default());
+    let (mut variables, mut size) = (Vec::new(), 1.0);
+    for entry in &entries {
+        let name = entry.key.text();
+        entry.key.check_name(name)?;
+        if !seen.insert(name) {
+            return entry.key.fail(format!("the variable `{name}` is given twice"));
+        }
+        let values = values(entry.value, noun)?;
+        if let Some(item) = entry.value.items().find(|v| entries.len() > 1 && v.text().contains(JOINER)) {
+            return item.fail(format!("a value cannot have a {JOINER} in it, which joins values into names"));
+        }
+        size *= values.len() as f64;
+        limits::count(size, noun).or_else(|why| entry.key.fail(why))?;
+        variables.push(Variable { name: name.into(), values, observed: observed.contains(name) });
+    }
+    match variables.is_empty() {
+        true => node.fail(format!("there must be at least one {noun}")),
+        false => Ok(Names::product(variables).of(noun)),
+    }
+}
+
+/// A count, or a list of names.
+fn values(node: Node, noun: &'static str) -> Reading<Names> {
+    if node.kind() != Kind::List {
+        let text = node.scalar(&format!("a count or a list of {noun}s"))?;
+        return match text.trim().replace('_', "").parse() {
+            Ok(count) => Ok(Names::from(limits::count(count, noun).or_else(|why| node.fail(why))?).of(noun)),
+            Err(_) => node.fail(format!("`{text}` is not a count: a list of names is written [a, b, c]")),
+        };
+    }
+    limits::count(node.items().len() as f64, noun).or_else(|why| node.fail(why))?;
+    for item in node.items() {
+        item.check_name(item.scalar("a name")?)?;
+        if item.text() == "*" {
+            return item.fail("`*` cannot be a name: it stands for every name not listed");
+        }
+    }
+    let names = node.items().map(Node::text).collect::<Names>().of(noun);
+    match names.repeated().and_then(|index| node.items().nth(index)) {
+        Some(item) => item.fail(format!("the {noun} `{}` is named twice", item.text())),
+        None => Ok(names),
+    }
+}
+
+/// Holds a model to the claim that some of its state variables are observed.
+pub(super) fn check_observed(model: &Pomdp, observations: Node) -> Reading<()> {
+    match model.unobserved() {
+        Some(why) => observations.fail(format!("a variable listed here and among the states is observed, but {why}")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,106 @@
+//! Slips in typing YAML, and what to say about them.
+
+
+
+use crate::base::text::closest;
+use crate::format::mistake::{Located, Mistake};
+
+/// Text that the parser can take. It knows no control characters, even in comments, and not the
+/// pairs of escapes in which JSON writes a character beyond U+FFFF. It needs a last line end.
+pub(crate) fn prepare(mut text: String) -> String {
+    let unknown = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    if text.contains(unknown) {
+        text = text.replace(unknown, "\u{fffd}");
+    }
+    if text.trim_start().starts_with('{') && text.contains("\\u") {
+        text = join_surrogates(&text);
+    }
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    text
+}
+
+fn join_surrogates(mut text: &str) -> String {
+    let mut joined = String::with_capacity(text.len());
+    while let Some(at) = text.find('\\') {
+        let pair = text.get(at..at + 12).filter(|pair| pair.starts_with("\\ud") || pair.starts_with("\\uD"));
+        let whole = pair.and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        let end = if whole.is_some() { at } else { text.ceil_char_boundary(at + 2) };
+        joined.push_str(&text[..end]);
+        joined.extend(whole);
+        text = &text[if whole.is_some() { at + 12 } else { end }..];
+    }
+    joined + text
+}
+
+fn line_at(source: &str, at: usize) -> &str {
+    let at = source.floor_char_boundary(at);
+    let begin = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    source[begin..].lines().next().unwrap_or("")
+}
+
+/// The parser's complaint, in the user's terms where the cause is a common one.
+pub(super) fn explain(error: &libyaml_safer::Error, source: &str) -> Mistake {
+    let (problem, context) = (error.problem(), error.context().unwrap_or(""));
+    let at = error.problem_mark().map_or(0, |mark| mark.index as usize);
+    let opened = error.context_mark().map_or(at, |mark| mark.index as usize);
+    let line = line_at(source, at);
+    let indentation = &line[..line.len() - line.trim_start().len()];
+    let (at, message) = if context.contains("alias") {
+        (opened, "a bare * begins an alias in YAML: quote the *, as in \"*\"".into())
+    } else if indentation.contains('\t') && !context.contains("flow") {
+        (at, "YAML does not allow a tab in indentation: use spaces".into())
+    } else if context.contains("flow sequence") {
+        (opened, "this list lacks a comma or its closing ]".into())
+    } else if context.contains("flow mapping") {
+        (opened, "this map lacks a comma or its closing }".into())
+    } else if context.contains("quoted scalar") && problem.contains("unexpected") {
+        (opened, "this quotation is never closed".into())
+    } else if context.contains("simple key") {
+        (opened, "this line needs a colon and a space after its key".into())
+    } else if problem.contains("mapping values") {
+        let fixes = "check the indentation, and that each key above has a colon and a space; \
+                     quote text that has a colon in it";
+        (at, format!("a key cannot stand here: {fixes}"))
+    } else if context.contains("block mapping") || context.contains("block collection") {
+        (at, "this does not continue the lines above: check the indentation and the brackets".into())
+    } else {
+        (at, format!("this is not valid YAML: {problem} {context}"))
+    };
+    (at..at + 1).mistake(message.trim_end().to_owned() + slip(source, at))
+}
+
+/// A slip that the line at `at` shows, in words that continue a message, or nothing.
+pub(super) fn slip(source: &str, at: usize) -> &'static str {
+    let line = line_at(source, at).split(" #").next().unwrap_or("");
+    let has = |pattern: fn(&[u8]) -> bool| line.as_bytes().windows(3).any(pattern);
+    if line.contains('\u{a0}') {
+        " (this line has a no-break space: use an ordinary one)"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        " (this line has curly quotes: use straight ones)"
+    } else if line.contains(", ") && has(|w| matches!(w, [b'0'..=b'9', b',', b'0'..=b'9'])) {
+        " (if that is a decimal comma, use a point)"
+    } else if has(|w| matches!(w, [a, b':', b] if a.is_ascii_alphanumeric() && *b != b' ')) {
+        " (a colon after a key needs a space after it)"
+    } else if !line.contains(',') && has(|w| matches!(w, [b'0'..=b'9', b' ' | b';', b'0'..=b'9'])) {
+        " (a list is written in brackets, with commas)"
+    } else {
+        ""
+    }
+}
+
+pub(super) fn unknown_key(key: &str, known: &[&str]) -> String {
+    let usual = match key.to_lowercase().as_str() {
+        "gamma" | "discount_factor" | "discount-factor" => "discount",
+        "t" | "transition_probs" | "transition_function" => "transitions",
+        "o" | "z" | "observation_probs" | "observation_function" => "emissions",
+        "r" | "values" => "rewards",
+        "initial" | "initial_belief" | "prior" | "b0" => "start",
+        _ => key,
+    };
+    match closest(usual, known).filter(|_| key.len() < 100) {
+        Some(meant) => format!("unknown key `{key}`: did you mean `{meant}`?"),
+        None => format!("unknown key `{key}`: check its indentation; the keys here are {}", known.join(", ")),
+    }
+}
