@@ -36,8 +36,18 @@ struct Family {
 }
 
 const FAMILIES: &[Family] = &[
-    Family { pattern: "ring:N", example: "50", about: ring::ABOUT, build: |name, p| ring::build(name, [p[0]]) },
-    Family { pattern: "t-maze:N", example: "10", about: t_maze::ABOUT, build: |name, p| t_maze::build(name, [p[0]]) },
+    Family {
+        pattern: "ring:N",
+        example: "50",
+        about: ring::ABOUT,
+        build: |name, p| ring::build(name, [p[0]]),
+    },
+    Family {
+        pattern: "t-maze:N",
+        example: "10",
+        about: t_maze::ABOUT,
+        build: |name, p| t_maze::build(name, [p[0]]),
+    },
     Family {
         pattern: "rocksample:N,K",
         example: "7,8",
@@ -55,8 +65,13 @@ impl Family {
         let (name, pattern) = (self.name(), self.pattern);
         let parameters = typed.split_once(':').map_or("", |(_, parameters)| parameters);
         let numbers = parameters.split(',').map(count::parse).collect::<Result<Vec<usize>, _>>();
-        let Some(numbers) = numbers.ok().filter(|numbers| numbers.len() == pattern.split(',').count()) else {
-            return Err(Error::input(format!("`{typed}`: write {pattern} with whole numbers, as in {name}:{}", self.example)));
+        let Some(numbers) =
+            numbers.ok().filter(|numbers| numbers.len() == pattern.split(',').count())
+        else {
+            return Err(Error::input(format!(
+                "`{typed}`: write {pattern} with whole numbers, as in {name}:{}",
+                self.example
+            )));
         };
         let written: Vec<_> = numbers.iter().map(usize::to_string).collect();
         (self.build)(&format!("{name}:{}", written.join(",")), &numbers)
@@ -86,7 +101,9 @@ pub fn named(typed: &str) -> Result<Pomdp> {
     if let Some((name, text)) = FILES.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)) {
         return format::parse(text, Format::Yaml, name);
     }
-    if let Some(family) = FAMILIES.iter().find(|family| family.name().eq_ignore_ascii_case(stem(typed))) {
+    if let Some(family) =
+        FAMILIES.iter().find(|family| family.name().eq_ignore_ascii_case(stem(typed)))
+    {
         return family.instance(typed);
     }
     if is_continuous(typed) {
@@ -96,7 +113,11 @@ pub fn named(typed: &str) -> Result<Pomdp> {
     if Path::new(typed).is_dir() {
         return Err(Error::input(format!("`{typed}` is a folder, not a model file")));
     }
-    let names = FILES.iter().map(|(name, _)| *name).chain(FAMILIES.iter().map(Family::name)).chain(CONTINUOUS.map(|problem| problem.name));
+    let names = FILES
+        .iter()
+        .map(|(name, _)| *name)
+        .chain(FAMILIES.iter().map(Family::name))
+        .chain(CONTINUOUS.map(|problem| problem.name));
     let bare = stem(typed).split('.').next().unwrap_or(typed);
     let hint = match closest(bare, names).filter(|_| !typed.contains(['/', '\\'])) {
         Some(name) => {
@@ -110,16 +131,17 @@ pub fn named(typed: &str) -> Result<Pomdp> {
 
 /// Whether this names a built-in continuous problem, and no file.
 pub(crate) fn is_continuous(typed: &str) -> bool {
-    CONTINUOUS.iter().any(|known| known.name.eq_ignore_ascii_case(typed)) && !Path::new(typed).is_file()
+    CONTINUOUS.iter().any(|known| known.name.eq_ignore_ascii_case(typed))
+        && !Path::new(typed).is_file()
 }
 
 /// The built-in models: the report of `info` with no model.
 #[derive(Clone, Debug, Serialize)]
 pub struct Catalogue {
     /// The POMDPs, families last.
-pub models: Vec<Listing>,
-/// The continuous MDPs, which only the learners take.
-pub continuous: Vec<Listing>,
+    pub models: Vec<Listing>,
+    /// The continuous MDPs, which only the learners take.
+    pub continuous: Vec<Listing>,
 }
 
 /// One line of the [`Catalogue`].
@@ -139,10 +161,12 @@ pub fn catalogue() -> Result<Catalogue> {
         let sentence = model.description().split_inclusive(". ").next().unwrap_or("");
         models.push(Listing { name, description: sentence.trim().to_owned() });
     }
-    let family = |family: &Family| Listing { name: family.pattern, description: family.about.into() };
+    let family =
+        |family: &Family| Listing { name: family.pattern, description: family.about.into() };
     models.extend(FAMILIES.iter().map(family));
-    let continuous = CONTINUOUS.map(|known| Listing { name: known.name, description: format!("{}.", known.about) });
-Ok(Catalogue { models, continuous: continuous.into() })
+    let continuous = CONTINUOUS
+        .map(|known| Listing { name: known.name, description: format!("{}.", known.about) });
+    Ok(Catalogue { models, continuous: continuous.into() })
 }
 
 impl fmt::Display for Catalogue {

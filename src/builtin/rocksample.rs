@@ -5,13 +5,15 @@ use rustc_hash::FxHashMap;
 use crate::model::{Builder, Names, Pomdp, Variable, limits};
 use crate::{Error, Result, Rng};
 
-pub(super) const ABOUT: &str = "A rover on an N by N grid samples those of K rocks that it senses to be good.";
+pub(super) const ABOUT: &str =
+    "A rover on an N by N grid samples those of K rocks that it senses to be good.";
 
 /// The distance at which the sensor is half as good as at the rock.
 const HALF_EFFICIENCY: f64 = 20.0;
 /// The sensor's accuracy is rounded to so many parts, which makes it the same on every machine.
 const PARTS: u64 = 1_000_000;
-const MOVES: [(&str, isize, isize); 4] = [("north", 0, 1), ("east", 1, 0), ("south", 0, -1), ("west", -1, 0)];
+const MOVES: [(&str, isize, isize); 4] =
+    [("north", 0, 1), ("east", 1, 0), ("south", 0, -1), ("west", -1, 0)];
 
 /// The rover starts halfway up the west side and knows its place. Sampling a good rock pays 10
 /// and makes it bad, sampling a bad one −10, and leaving by the east side 10. Leaving by another
@@ -23,7 +25,11 @@ pub(super) fn build(name: &str, [side, count]: [usize; 2]) -> Result<Pomdp> {
     }
     let (states, actions) = ((area + 1.0) * kinds, count as f64 + 5.0);
     (limits::count(states.min(f64::MAX), "state"))
-        .and_then(|_| limits::probabilities(states * (2.0 * actions + count as f64 * (area - 1.0) / (area + 1.0))))
+        .and_then(|_| {
+            limits::probabilities(
+                states * (2.0 * actions + count as f64 * (area - 1.0) / (area + 1.0)),
+            )
+        })
         .map_err(Error::Model)?;
     let (rocks, exit) = (layout(side, count), side * side);
     // A state is the rover's cell, x · N + y, and then one bit for each rock, the first highest.
@@ -33,11 +39,13 @@ pub(super) fn build(name: &str, [side, count]: [usize; 2]) -> Result<Pomdp> {
         let (x, y, gone) = (cell / side, cell % side, exit << count | good);
         match MOVES.get(action) {
             _ if cell == exit => (state, 0.0),
-            Some(&(_, east, north)) => match (x.checked_add_signed(east), y.checked_add_signed(north)) {
-                (Some(x), _) if x == side => (gone, 10.0),
-                (Some(x), Some(y)) if y < side => ((x * side + y) << count | good, 0.0),
-                _ => (gone, -100.0),
-            },
+            Some(&(_, east, north)) => {
+                match (x.checked_add_signed(east), y.checked_add_signed(north)) {
+                    (Some(x), _) if x == side => (gone, 10.0),
+                    (Some(x), Some(y)) if y < side => ((x * side + y) << count | good, 0.0),
+                    _ => (gone, -100.0),
+                }
+            }
             None if action < MOVES.len() + count => (state, 0.0),
             None => match rocks.iter().position(|&rock| rock == (x, y)) {
                 Some(rock) => (state & !bit(rock), if good & bit(rock) > 0 { 10.0 } else { -10.0 }),
@@ -51,14 +59,20 @@ pub(super) fn build(name: &str, [side, count]: [usize; 2]) -> Result<Pomdp> {
     Builder::new(name, states, actions, observations)
         .description(&format!("{ABOUT}\nRocks: {}", places.join(" ")))
         .discount(0.95)
-        .start(|row| (0..1 << count).for_each(|good| row.add_fraction((side / 2) << count | good, 1, 1 << count)))
+        .start(|row| {
+            (0..1 << count)
+                .for_each(|good| row.add_fraction((side / 2) << count | good, 1, 1 << count))
+        })
         .transitions(|action, state, row| row.add(step(action, state).0, 1.0))
         .emissions(|action, state, row| {
             let cell = state >> count;
-            let Some(rock) = action.checked_sub(MOVES.len()).filter(|&rock| rock < count && cell != exit) else {
+            let Some(rock) =
+                action.checked_sub(MOVES.len()).filter(|&rock| rock < count && cell != exit)
+            else {
                 return row.add(2 * cell, 1.0);
             };
-            let offset = ((cell / side).abs_diff(rocks[rock].0), (cell % side).abs_diff(rocks[rock].1));
+            let offset =
+                ((cell / side).abs_diff(rocks[rock].0), (cell % side).abs_diff(rocks[rock].1));
             let right = *accuracies.entry(offset).or_insert_with(|| accuracy(offset));
             let good = if state & bit(rock) > 0 { right } else { PARTS - right };
             row.add_fraction(2 * cell, good, PARTS);
@@ -77,11 +91,17 @@ fn names(side: usize, count: usize) -> [Names; 3] {
     let variable = |name: String, values: Names, observed| Variable { name, values, observed };
     let cells = (0..side * side).map(|cell| format!("x{}y{}", cell / side, cell % side));
     let rover = variable("rover".into(), cells.chain(["exit".to_owned()]).collect(), true);
-    let rocks = (0..count).map(|rock| variable(format!("rock{rock}"), ["bad", "good"].into(), false));
+    let rocks =
+        (0..count).map(|rock| variable(format!("rock{rock}"), ["bad", "good"].into(), false));
     let checks = (0..count).map(|rock| format!("check{rock}"));
     [
         Names::product([rover.clone()].into_iter().chain(rocks).collect()),
-        MOVES.map(|(name, ..)| name.to_owned()).into_iter().chain(checks).chain(["sample".into()]).collect(),
+        MOVES
+            .map(|(name, ..)| name.to_owned())
+            .into_iter()
+            .chain(checks)
+            .chain(["sample".into()])
+            .collect(),
         Names::product(vec![rover, variable("sensor".into(), ["good", "bad"].into(), false)]),
     ]
 }
@@ -95,7 +115,8 @@ fn layout(side: usize, count: usize) -> Vec<(usize, usize)> {
             (0, 3), (0, 7), (1, 8), (2, 4), (3, 3), (3, 8), (4, 3), (5, 8), (6, 1), (9, 3), (9, 9),
         ],
         _ => {
-            let (mut rng, mut rocks) = (Rng::stream(side as u64, "rocks", count as u64), Vec::new());
+            let (mut rng, mut rocks) =
+                (Rng::stream(side as u64, "rocks", count as u64), Vec::new());
             while rocks.len() < count {
                 let place = (rng.below(side), rng.below(side));
                 if !rocks.contains(&place) {

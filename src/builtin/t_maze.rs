@@ -3,7 +3,8 @@
 use crate::model::{Builder, Names, Pomdp, limits};
 use crate::{Error, Result};
 
-pub(super) const ABOUT: &str = "A sign, then N corridor cells, then a turn that depends on the sign.";
+pub(super) const ABOUT: &str =
+    "A sign, then N corridor cells, then a turn that depends on the sign.";
 
 const NORTH: usize = 0;
 const SOUTH: usize = 1;
@@ -19,7 +20,9 @@ pub(super) fn build(name: &str, [length]: [usize; 1]) -> Result<Pomdp> {
     let label = |state: usize| format!("{}-{}", ["north", "south"][state % 2], state / 2);
     let states: Names = (0..done).map(label).chain(["done".to_owned()]).collect();
     let step = |action: usize, state: usize| match (action, state / 2) {
-        (NORTH | SOUTH, cell) if cell == junction => (done, if action == state % 2 { 4.0 } else { -0.1 }),
+        (NORTH | SOUTH, cell) if cell == junction => {
+            (done, if action == state % 2 { 4.0 } else { -0.1 })
+        }
         (NORTH | SOUTH, _) => (state, -0.1),
         (EAST, cell) if cell < junction => (state + 2, 0.0),
         (EAST, _) | (_, 0) => (state, -0.1),

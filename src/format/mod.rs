@@ -5,7 +5,6 @@ mod pomdp;
 pub(crate) mod text;
 pub(crate) mod yaml;
 
-
 use std::path::Path;
 
 use crate::model::{Pomdp, limits};

@@ -280,8 +280,13 @@ impl Rows<'_> {
                 fill(matrix, index, &mut self.entries);
                 let (names, place) = (self.names, || place(matrix, index));
                 let sum = self.entries.finish().map_err(|why| {
-                    let transposed = self.columns_sum_to_one([height, width], |i, row| fill(matrix, i, row));
-                    let hint = if transposed { ": this matrix looks transposed, as its columns do" } else { "" };
+                    let transposed =
+                        self.columns_sum_to_one([height, width], |i, row| fill(matrix, i, row));
+                    let hint = if transposed {
+                        ": this matrix looks transposed, as its columns do"
+                    } else {
+                        ""
+                    };
                     (place(), format!("{} {why}{hint}", describe(place(), names)))
                 })?;
                 if sum.rounded {
@@ -297,7 +302,11 @@ impl Rows<'_> {
         Ok(table.finish())
     }
 
-    fn columns_sum_to_one(&mut self, [height, width]: [usize; 2], mut fill: impl FnMut(usize, &mut Entries)) -> bool {
+    fn columns_sum_to_one(
+        &mut self,
+        [height, width]: [usize; 2],
+        mut fill: impl FnMut(usize, &mut Entries),
+    ) -> bool {
         if height != width || width > 3000 {
             return false;
         }

@@ -272,7 +272,8 @@ impl Pomdp {
         for (action, next) in self.pairs() {
             let row = self.emission(action, next);
             let all_equal = || {
-                let mut values = row.iter().map(|(observation, _)| observations.split(observation).0);
+                let mut values =
+                    row.iter().map(|(observation, _)| observations.split(observation).0);
                 values.next().filter(|&first| values.all(|value| value == first))
             };
             if *shown.entry(row.id()).or_insert_with(all_equal) != Some(seen[next]) {
@@ -280,7 +281,8 @@ impl Pomdp {
                 return Some(format!("`{action}` into `{next}` can show another value of it"));
             }
         }
-        let mixed = |row: Row| row.iter().any(|(state, _)| seen[state] != seen[row.columns[0] as usize]);
+        let mixed =
+            |row: Row| row.iter().any(|(state, _)| seen[state] != seen[row.columns[0] as usize]);
         (0..self.content.beliefs.len())
             .any(|index| mixed(self.start_belief(index)))
             .then(|| "the start leaves it uncertain: give a weighted belief for each value".into())

@@ -134,7 +134,7 @@ impl Numbers {
 
     /// Reads a probability: a decimal, or a fraction of two decimals.
     pub fn parse(&mut self, text: &str) -> Result<Probability, String> {
-if let Some(short) = self.parse_short(text) {
+        if let Some(short) = self.parse_short(text) {
             return Ok(short);
         }
         let value = parse_real(text)?;
@@ -171,7 +171,9 @@ if let Some(short) = self.parse_short(text) {
         for (at, byte) in text.bytes().enumerate() {
             match byte {
                 b'0'..=b'9' => whole = 10 * whole + u64::from(byte - b'0'),
-                b'.' if point.is_none() => (point, scale) = (Some(at), 10u64.pow((text.len() - at - 1) as u32)),
+                b'.' if point.is_none() => {
+                    (point, scale) = (Some(at), 10u64.pow((text.len() - at - 1) as u32))
+                }
                 _ => return None,
             }
         }

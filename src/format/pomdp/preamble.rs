@@ -56,7 +56,7 @@ pub(super) fn words<'a>(tokens: &mut Tokens<'a>, keyword: Token) -> Reading<Vec<
 pub(super) fn names(words: &[Token], noun: &'static str) -> Reading<Names> {
     let number = |word: &Token| word.text.parse::<f64>().ok().filter(|_| word.is_numeric());
     if let (Some(count), [word]) = (number(&words[0]), words) {
-let count = limits::count(count, noun).or_else(|why| word.fail(why))?;
+        let count = limits::count(count, noun).or_else(|why| word.fail(why))?;
         return Ok(Names::from(count).of(noun));
     }
     if words.iter().enumerate().all(|(index, word)| word.text.parse() == Ok(index)) {

@@ -103,7 +103,9 @@ impl<L: Leaves> Tables<L> {
         let (set, length) = (sets[0], node.items().len());
         if length != set.len() {
             let swapped = sets.get(1).is_some_and(|next| next.len() == length)
-                && node.items().all(|row| row.kind() == Kind::List && row.items().len() == set.len());
+                && node
+                    .items()
+                    .all(|row| row.kind() == Kind::List && row.items().len() == set.len());
             let hint = if swapped { ": this matrix looks transposed" } else { node.hint() };
             let (found, wanted) = (counted(length, "item"), counted(set.len(), set.noun()));
             return node.fail(format!("this list has {found}, for {wanted}{hint}"));
@@ -122,7 +124,8 @@ impl<L: Leaves> Tables<L> {
         const REST: u32 = u32::MAX;
         let mut entries = Vec::with_capacity(node.items().len() / 2);
         for entry in node.entries()? {
-            let index = if entry.key.text() == "*" { REST } else { find(entry.key, sets[0])? as u32 };
+            let index =
+                if entry.key.text() == "*" { REST } else { find(entry.key, sets[0])? as u32 };
             entries.push((index, entry));
         }
         entries.sort_by_key(|&(index, _)| index);

@@ -44,13 +44,18 @@ impl Leaves for Probabilities<'_> {
         let text = node.scalar("a row")?;
         let keyword = match self.role {
             _ if node.is("uniform") => Some(Value::Uniform),
-            Role::Transitions(_) | Role::Emissions(_) if node.is("identity") => Some(Value::Identity),
+            Role::Transitions(_) | Role::Emissions(_) if node.is("identity") => {
+                Some(Value::Identity)
+            }
             Role::Transitions(_) if node.is("start") => Some(Value::Start),
             _ => None,
         };
         match (keyword, columns.position(text), self.role) {
             (Some(Value::Start), Some(state), Role::Transitions(Some((start, 1.0))))
-                if is_certain_of(start, state) => Ok(Value::Start),
+                if is_certain_of(start, state) =>
+            {
+                Ok(Value::Start)
+            }
             (Some(_), Some(_), _) if text == text.to_lowercase() => node.fail(format!(
                 "`{text}` is both a keyword and a {}: write {{{text}: 1}}, or spell the row out",
                 columns.noun()
@@ -63,9 +68,10 @@ impl Leaves for Probabilities<'_> {
                 node.fail("`identity` needs as many observations as states")
             }
             (Some(keyword), ..) => Ok(keyword),
-            _ if text.parse::<f64>().is_ok() && !columns.is_counted() => {
-                node.fail(format!("expected a row over the {}s, not the one number {text}", columns.noun()))
-            }
+            _ if text.parse::<f64>().is_ok() && !columns.is_counted() => node.fail(format!(
+                "expected a row over the {}s, not the one number {text}",
+                columns.noun()
+            )),
             _ => match crate::base::text::closest(text, ["uniform", "identity"]) {
                 Some(meant) => node.fail(format!("unknown row `{text}`: did you mean `{meant}`?")),
                 None => find(node, columns).map(|column| Value::Certain(column as u32)),

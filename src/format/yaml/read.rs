@@ -38,12 +38,15 @@ pub(in crate::format) fn read(text: &str, file_name: &str) -> Reading<Pomdp> {
     let declared = [(states, "states"), (actions, "actions"), (observations, "observations")];
     let [states, actions, observations] = declared.map(|(entry, key)| required(entry, key));
     let declared = [states?, actions?, observations?].map(|entry: Entry| entry.value);
-    let (transitions, emissions) = (required(transitions, "transitions")?, required(emissions, "emissions")?);
+    let (transitions, emissions) =
+        (required(transitions, "transitions")?, required(emissions, "emissions")?);
     let [states, actions, observations] = &sets::read(declared)?;
 
     // `null` gives no value, unless it is a state's name.
     let naming = |entry: Option<_>| {
-        entry.map(|e: Entry| e.value).filter(|v| !v.is_null() || states.position(v.text()).is_some())
+        entry
+            .map(|e: Entry| e.value)
+            .filter(|v| !v.is_null() || states.position(v.text()).is_some())
     };
     let mut numbers = Numbers::default();
     let starts = Starts::read(naming(start), states, &mut numbers)?;
@@ -63,8 +66,10 @@ pub(in crate::format) fn read(text: &str, file_name: &str) -> Reading<Pomdp> {
     let cell = [actions, states, states, observations];
     let payments = paid.map(|node| Tables::new(Rewards).read(node, &cell)).transpose()?;
 
-    let name = given(name).map_or(Ok(file_name), |name| name.check_name(name.text()).and(name.scalar("a name")))?;
-    let description = given(description).filter(|text| text.kind() != Kind::Quoted || !text.text().is_empty());
+    let name = given(name)
+        .map_or(Ok(file_name), |name| name.check_name(name.text()).and(name.scalar("a name")))?;
+    let description =
+        given(description).filter(|text| text.kind() != Kind::Quoted || !text.text().is_empty());
     let built = Builder::new(name, states.clone(), actions.clone(), observations.clone())
         .description(description.map_or(Ok(""), |text| text.scalar("text"))?)
         .discount(given(discount).map(read_discount).transpose()?)
@@ -119,7 +124,9 @@ fn descend<'t, V>(table: &'t Branch<V>, path: &[usize]) -> Result<&'t Branch<V>,
 }
 
 fn read_discount(node: Node) -> Reading<f64> {
-    parse_real(node.scalar("a number")?.trim()).and_then(check_discount).or_else(|why| node.fail(why))
+    parse_real(node.scalar("a number")?.trim())
+        .and_then(check_discount)
+        .or_else(|why| node.fail(why))
 }
 
 fn read_terminal(node: Node, states: &Names) -> Reading<Vec<usize>> {
@@ -141,7 +148,11 @@ impl Starts {
     fn read(node: Option<Node>, states: &Names, numbers: &mut Numbers) -> Reading<Self> {
         let Some(node) = node else {
             let beliefs = vec![Table { at: 0, form: Form::Leaf(Value::Uniform) }];
-            return Ok(Self { weights: vec![Probability::ONE], beliefs, entries: states.len() as f64 });
+            return Ok(Self {
+                weights: vec![Probability::ONE],
+                beliefs,
+                entries: states.len() as f64,
+            });
         };
         let mut tables = Tables::new(Probabilities { numbers, role: Role::Start });
         let (mut weights, mut beliefs) = (Vec::new(), Vec::new());
@@ -151,7 +162,8 @@ impl Starts {
                 let Some([Some(weight), Some(belief)]) = fields.transpose()? else {
                     return item.fail("each start of a list needs a `weight` and a `belief`");
                 };
-                let number = tables.leaves.numbers.parse(weight.value.scalar("a probability")?.trim());
+                let number =
+                    tables.leaves.numbers.parse(weight.value.scalar("a probability")?.trim());
                 weights.push(number.or_else(|why| weight.value.fail(why))?);
                 beliefs.push(tables.read(belief.value, &[states])?);
             }

@@ -1,5 +1,8 @@
 //! The JSON Schema of the model file, which gives editors completion and first checks.
-#![expect(dead_code, reason = "these types describe the file; the reader works on its tree, for the lines")]
+#![expect(
+    dead_code,
+    reason = "these types describe the file; the reader works on its tree, for the lines"
+)]
 
 use std::collections::BTreeMap;
 
@@ -64,7 +67,12 @@ enum Name {
 #[schemars(untagged)]
 enum Number {
     Bare(f64),
-    Text(#[schemars(regex(pattern = r"^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *(/ *[0-9.]+([eE][-+]?[0-9]+)? *)?$"))] String),
+    Text(
+        #[schemars(regex(
+            pattern = r"^ *[-+]?[0-9.]+([eE][-+]?[0-9]+)? *(/ *[0-9.]+([eE][-+]?[0-9]+)? *)?$"
+        ))]
+        String,
+    ),
 }
 
 /// A count, or a list of names.

@@ -11,9 +11,8 @@ use crate::model::{JOINER, Names, Pomdp, Variable, limits};
 pub(super) fn find(node: Node, set: &Names) -> Reading<usize> {
     let (text, noun) = (node.scalar("a name")?, set.noun());
     set.position(text).ok_or_else(|| match text.parse::<usize>() {
-        Ok(_) if !set.is_counted() => {
-            node.mistake(format!("unknown {noun} `{text}`: give a name, not an index{}", node.hint()))
-        }
+        Ok(_) if !set.is_counted() => node
+            .mistake(format!("unknown {noun} `{text}`: give a name, not an index{}", node.hint())),
         _ => node.mistake(set.unknown(text) + node.hint()),
     })
 }
@@ -30,13 +29,17 @@ pub(super) fn read([states, actions, observations]: [Node; 3]) -> Reading<[Names
         set(actions, "action", &FxHashSet::default())?,
         set(observations, "observation", &observed)?,
     ];
-    let [state_count, action_count, observation_count] = sets.each_ref().map(|set| set.len() as f64);
+    let [state_count, action_count, observation_count] =
+        sets.each_ref().map(|set| set.len() as f64);
     limits::sizes(state_count, action_count, observation_count).or_else(|why| states.fail(why))?;
-    let [ours, theirs] = [&sets[0], &sets[2]].map(|set| set.variables().iter().filter(|v| v.observed));
-    let same = |(a, b): (&Variable, &Variable)| a.name == b.name && a.values.iter().eq(b.values.iter());
+    let [ours, theirs] =
+        [&sets[0], &sets[2]].map(|set| set.variables().iter().filter(|v| v.observed));
+    let same =
+        |(a, b): (&Variable, &Variable)| a.name == b.name && a.values.iter().eq(b.values.iter());
     match ours.zip(theirs).all(same) {
         true => Ok(sets),
-        false => observations.fail("observed state variables must keep their order and their values here"),
+        false => observations
+            .fail("observed state variables must keep their order and their values here"),
     }
 }
 
@@ -53,8 +56,12 @@ fn set(node: Node, noun: &'static str, observed: &FxHashSet<&str>) -> Reading<Na
             return entry.key.fail(format!("the variable `{name}` is given twice"));
         }
         let values = values(entry.value, noun)?;
-        if let Some(item) = entry.value.items().find(|v| entries.len() > 1 && v.text().contains(JOINER)) {
-            return item.fail(format!("a value cannot have a {JOINER} in it, which joins values into names"));
+        if let Some(item) =
+            entry.value.items().find(|v| entries.len() > 1 && v.text().contains(JOINER))
+        {
+            return item.fail(format!(
+                "a value cannot have a {JOINER} in it, which joins values into names"
+            ));
         }
         size *= values.len() as f64;
         limits::count(size, noun).or_else(|why| entry.key.fail(why))?;
@@ -71,8 +78,12 @@ fn values(node: Node, noun: &'static str) -> Reading<Names> {
     if node.kind() != Kind::List {
         let text = node.scalar(&format!("a count or a list of {noun}s"))?;
         return match text.trim().replace('_', "").parse() {
-            Ok(count) => Ok(Names::from(limits::count(count, noun).or_else(|why| node.fail(why))?).of(noun)),
-            Err(_) => node.fail(format!("`{text}` is not a count: a list of names is written [a, b, c]")),
+            Ok(count) => {
+                Ok(Names::from(limits::count(count, noun).or_else(|why| node.fail(why))?).of(noun))
+            }
+            Err(_) => {
+                node.fail(format!("`{text}` is not a count: a list of names is written [a, b, c]"))
+            }
         };
     }
     limits::count(node.items().len() as f64, noun).or_else(|why| node.fail(why))?;
@@ -92,7 +103,8 @@ fn values(node: Node, noun: &'static str) -> Reading<Names> {
 /// Holds a model to the claim that some of its state variables are observed.
 pub(super) fn check_observed(model: &Pomdp, observations: Node) -> Reading<()> {
     match model.unobserved() {
-        Some(why) => observations.fail(format!("a variable listed here and among the states is observed, but {why}")),
+        Some(why) => observations
+            .fail(format!("a variable listed here and among the states is observed, but {why}")),
         None => Ok(()),
     }
 }

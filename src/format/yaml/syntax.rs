@@ -1,14 +1,14 @@
 //! Slips in typing YAML, and what to say about them.
 
-
-
 use crate::base::text::closest;
 use crate::format::mistake::{Located, Mistake};
 
 /// Text that the parser can take. It knows no control characters, even in comments, and not the
 /// pairs of escapes in which JSON writes a character beyond U+FFFF. It needs a last line end.
 pub(crate) fn prepare(mut text: String) -> String {
-    let unknown = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let unknown = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}')
+    };
     if text.contains(unknown) {
         text = text.replace(unknown, "\u{fffd}");
     }
@@ -24,7 +24,9 @@ pub(crate) fn prepare(mut text: String) -> String {
 fn join_surrogates(mut text: &str) -> String {
     let mut joined = String::with_capacity(text.len());
     while let Some(at) = text.find('\\') {
-        let pair = text.get(at..at + 12).filter(|pair| pair.starts_with("\\ud") || pair.starts_with("\\uD"));
+        let pair = text
+            .get(at..at + 12)
+            .filter(|pair| pair.starts_with("\\ud") || pair.starts_with("\\uD"));
         let whole = pair.and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
         let end = if whole.is_some() { at } else { text.ceil_char_boundary(at + 2) };
         joined.push_str(&text[..end]);
@@ -64,7 +66,10 @@ pub(super) fn explain(error: &libyaml_safer::Error, source: &str) -> Mistake {
                      quote text that has a colon in it";
         (at, format!("a key cannot stand here: {fixes}"))
     } else if context.contains("block mapping") || context.contains("block collection") {
-        (at, "this does not continue the lines above: check the indentation and the brackets".into())
+        (
+            at,
+            "this does not continue the lines above: check the indentation and the brackets".into(),
+        )
     } else {
         (at, format!("this is not valid YAML: {problem} {context}"))
     };
@@ -101,6 +106,9 @@ pub(super) fn unknown_key(key: &str, known: &[&str]) -> String {
     };
     match closest(usual, known).filter(|_| key.len() < 100) {
         Some(meant) => format!("unknown key `{key}`: did you mean `{meant}`?"),
-        None => format!("unknown key `{key}`: check its indentation; the keys here are {}", known.join(", ")),
+        None => format!(
+            "unknown key `{key}`: check its indentation; the keys here are {}",
+            known.join(", ")
+        ),
     }
 }

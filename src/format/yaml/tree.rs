@@ -9,8 +9,8 @@ use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::explain;
-use crate::format::mistake::{Located, Reading};
 use crate::format::DEEPEST;
+use crate::format::mistake::{Located, Reading};
 use crate::model::limits;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,9 @@ impl<'a> Tree<'a> {
             };
             let (node, content) = match event.data {
                 EventData::Scalar { value, .. } if later_document && value.is_empty() => continue,
-                EventData::Scalar { .. } | EventData::SequenceStart { .. } | EventData::MappingStart { .. }
+                EventData::Scalar { .. }
+                | EventData::SequenceStart { .. }
+                | EventData::MappingStart { .. }
                     if later_document =>
                 {
                     return span.fail("a second document begins here, and a file holds one model");
@@ -85,11 +87,16 @@ impl<'a> Tree<'a> {
                 }
                 EventData::Alias { anchor } => {
                     let Some(&(id, size)) = anchors.get(&anchor) else {
-                        return span.fail(format!("no anchor `&{anchor}` is complete before this alias"));
+                        return span
+                            .fail(format!("no anchor `&{anchor}` is complete before this alias"));
                     };
                     (expanded, repeated) = (expanded + size, repeated + size);
-                    limits::check(repeated as f64, limits::ENTRIES, "or more items repeated by aliases")
-                        .or_else(|why| span.fail(why))?;
+                    limits::check(
+                        repeated as f64,
+                        limits::ENTRIES,
+                        "or more items repeated by aliases",
+                    )
+                    .or_else(|why| span.fail(why))?;
                     pending.push(id);
                     continue;
                 }
@@ -97,7 +104,8 @@ impl<'a> Tree<'a> {
                     let kind = if style == ScalarStyle::Plain { Kind::Plain } else { Kind::Quoted };
                     let from = tree.scalars.len();
                     tree.scalars.push_str(&value);
-                    let node = Open { kind, anchor, at: span.start, first_child: 0, before: expanded };
+                    let node =
+                        Open { kind, anchor, at: span.start, first_child: 0, before: expanded };
                     (node, from..tree.scalars.len())
                 }
                 EventData::SequenceEnd | EventData::MappingEnd => {
@@ -177,7 +185,9 @@ impl<'a> Node<'a> {
         match self.kind() {
             Kind::List => self.fail(format!("expected {what}, not a list")),
             Kind::Map => self.fail(format!("expected {what}, not a map")),
-            _ if self.text().is_empty() => self.fail(format!("{what} is missing here{}", self.hint())),
+            _ if self.text().is_empty() => {
+                self.fail(format!("{what} is missing here{}", self.hint()))
+            }
             _ => Ok(self.text()),
         }
     }
