@@ -1,1 +1,41 @@
 //! Whether the belief chain is ergodic, with a witness.
+//!
+//! A *word* is a sequence of actions, each with the observation after it, and `M(w)` is the matrix
+//! that takes a belief, up to scale, to the one after the word. `R` is the set of states that the
+//! behaviour policy reaches from the start, and `C` the closed class in it. Every verdict is about
+//! all beliefs over `R`. `docs/ergodicity.md` states the criteria, with their proofs.
+
+mod algebra;
+mod budget;
+mod chain;
+mod decide;
+mod doeblin;
+mod graph;
+mod scalar;
+mod search;
+mod summary;
+mod theorem2;
+mod verify;
+mod weights;
+mod witness;
+
+pub use budget::Effort;
+pub use decide::{Refutation, Search};
+pub use doeblin::Doeblin;
+pub use summary::{ResetWord, Summary, Verdict};
+pub use theorem2::{HiddenChain, Obstacle, Signal};
+pub use weights::Weights;
+pub use witness::{NamedBelief, Step, Witness, WitnessKind};
+
+use crate::Result;
+use crate::model::Pomdp;
+use algebra::Algebra;
+use chain::Chain;
+use theorem2::Signals;
+
+/// The verdict alone, under the policy that plays each action in proportion to its entry in
+/// `policy`. Less effort can give a weaker verdict, and never a wrong one.
+pub fn quick(model: &Pomdp, policy: &[f64], effort: Effort) -> Result<Summary> {
+    let chain = Chain::new(model, Weights::from_floats(policy)?.exact(model.actions())?);
+    Ok(Summary::new(&Algebra::new(&chain), Signals::new(&chain).theorem2(), effort).0)
+}

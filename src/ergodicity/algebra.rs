@@ -1,0 +1,150 @@
+//! Sparse vectors times the matrices of letters, in any kind of number.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::budget::{Budget, Spent, Within};
+use super::chain::{Chain, Letter};
+use super::scalar::Scalar;
+use crate::model::Row;
+
+/// Entries by increasing state. Every entry that the zero patterns allow is present, even where
+/// its value has underflowed.
+pub(super) type Sparse<T> = Vec<(u32, T)>;
+
+pub(super) struct Algebra<'c, T> {
+    pub chain: &'c Chain<'c>,
+    /// Rows are converted when first met. Those with the same numbers share the result.
+    rows: RefCell<FxHashMap<Box<[u32]>, Rc<[T]>>>,
+}
+
+impl<'c, T: Scalar> Algebra<'c, T> {
+    pub fn new(chain: &'c Chain<'c>) -> Self {
+        Self { chain, rows: RefCell::default() }
+    }
+
+    /// The entries of a row of the model.
+    pub fn values(&self, row: Row, budget: &Budget) -> Within<Rc<[T]>> {
+        let (numbers, mut rows) = (row.numbers(), self.rows.borrow_mut());
+        budget.spend(4 + numbers.len() / 8)?;
+        if let Some(values) = rows.get(numbers) {
+            return Ok(Rc::clone(values));
+        }
+        let key = numbers.into();
+        let (values, work) = T::row(row).ok_or(Spent)?;
+        let values = Rc::clone(rows.entry(key).or_insert(values.into()));
+        budget.spend(work).map(|()| values)
+    }
+
+    /// `O_a(state, z)`, unless it is 0.
+    pub fn emitted(&self, letter: Letter, state: u32, budget: &Budget) -> Within<Option<T>> {
+        let row = self.chain.emission(letter.action, state);
+        let Ok(at) = row.columns.binary_search(&letter.observation) else { return Ok(None) };
+        Ok(Some(self.values(row, budget)?[at].clone()))
+    }
+
+    /// `vector · P_a`.
+    pub fn predict(&self, vector: &[(u32, T)], action: usize, budget: &Budget) -> Within<Sparse<T>> {
+        budget.spend(16)?;
+        let mut next = self.chain.gather();
+        for (x, mass) in vector {
+            let row = self.chain.transition(action, *x);
+            for (&y, p) in row.columns.iter().zip(&*self.values(row, budget)?) {
+                let sum = next.entry(y, || T::ZERO);
+                sum.add(&mass.times(p));
+                budget.spend(sum.work())?;
+            }
+        }
+        Ok(next.finish())
+    }
+
+    /// `vector · diag O_a(·,z)`.
+    pub fn observe(&self, vector: &[(u32, T)], letter: Letter, budget: &Budget) -> Within<Sparse<T>> {
+        let mut next = Vec::new();
+        for (y, mass) in vector {
+            budget.spend(mass.work())?;
+            next.extend(self.emitted(letter, *y, budget)?.map(|p| (*y, mass.times(&p))));
+        }
+        Ok(next)
+    }
+
+    /// `vector · M(a,z)`.
+    pub fn step(&self, vector: &[(u32, T)], letter: Letter, budget: &Budget) -> Within<Sparse<T>> {
+        self.observe(&self.predict(vector, letter.action, budget)?, letter, budget)
+    }
+
+    /// One row of `M(w)`.
+    pub fn row_of(&self, word: &[Letter], state: u32, budget: &Budget) -> Within<Sparse<T>> {
+        let mut row = vec![(state, T::ONE)];
+        for &letter in word {
+            if !row.is_empty() {
+                row = self.step(&row, letter, budget)?;
+            }
+        }
+        Ok(row)
+    }
+
+    /// The beliefs that can follow `belief` in one step, under any played action.
+    pub fn next_beliefs(&self, belief: &[(u32, T)], budget: &Budget) -> Within<Vec<Sparse<T>>> {
+        let mut beliefs = Vec::new();
+        for &action in &self.chain.actions {
+            let predicted = self.predict(belief, action, budget)?;
+            let mut parts = self.chain.gather();
+            for (y, mass) in predicted {
+                let row = self.chain.emission(action, y);
+                budget.spend(row.columns.len() * mass.work())?;
+                for (&z, p) in row.columns.iter().zip(&*self.values(row, budget)?) {
+                    parts.entry(z, Vec::new).push((y, mass.times(p)));
+                }
+            }
+            for (_, part) in parts.finish() {
+                beliefs.push(normalised(part, budget)?);
+            }
+        }
+        Ok(beliefs)
+    }
+
+    /// `(P_a · column)(state)`, for a column that gives `None` where it is 0.
+    pub fn expectation<'v>(
+        &self,
+        action: usize,
+        state: u32,
+        column: impl Fn(u32) -> Option<&'v T>,
+        budget: &Budget,
+    ) -> Within<T>
+    where
+        T: 'v,
+    {
+        let (row, mut sum) = (self.chain.transition(action, state), T::ZERO);
+        for (&y, p) in row.columns.iter().zip(&*self.values(row, budget)?) {
+            if let Some(value) = column(y) {
+                sum.add(&p.times(value));
+            }
+            budget.spend(sum.work())?;
+        }
+        Ok(sum)
+    }
+}
+
+/// The entry of a sparse vector at `state`, unless it is 0.
+pub(super) fn entry<T>(vector: &[(u32, T)], state: u32) -> Option<&T> {
+    vector.binary_search_by_key(&state, |entry| entry.0).ok().map(|at| &vector[at].1)
+}
+
+/// The states at which a sparse vector is not 0.
+pub(super) fn support<T>(vector: &[(u32, T)]) -> impl Iterator<Item = u32> + '_ {
+    vector.iter().map(|entry| entry.0)
+}
+
+/// A non-negative vector divided by its sum.
+pub(super) fn normalised<T: Scalar>(mut vector: Sparse<T>, budget: &Budget) -> Within<Sparse<T>> {
+    let mut sum = T::ZERO;
+    for (_, mass) in &vector {
+        sum.add(mass);
+        budget.spend(2 * sum.work())?;
+    }
+    vector.iter_mut().for_each(|(_, mass)| *mass = mass.over(&sum));
+    Ok(vector)
+}

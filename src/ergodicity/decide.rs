@@ -1,0 +1,173 @@
+//! The verdict: which searches run, in what order, and what follows when one ends empty-handed.
+
+use dashu_ratio::RBig;
+use serde::Serialize;
+
+use super::algebra::{Algebra, Sparse};
+use super::budget::{Budget, Effort, Spent, Within};
+use super::chain::{Chain, Word};
+use super::search::{beliefs, dominant, sets::Sets, short, subrectangular, subspaces};
+use super::verify::{self, Reset};
+
+/// A witness that the verifier has passed.
+pub(super) enum Proof {
+    ClosedClasses([Vec<u32>; 2]),
+    /// The sets of states that follow one another.
+    Period(Vec<Vec<u32>>),
+    /// One or more, none of which ends with another.
+    Resets(Vec<Reset>),
+    /// A word, and its non-zero columns.
+    Subrectangular(Word, Vec<u32>),
+    /// A word, and the states of its leading block.
+    Dominant(Word, Vec<u32>),
+    ClosedBeliefSets([Vec<Sparse<RBig>>; 2]),
+}
+
+/// Why no reset word exists, so that the chain is neither uniformly nor geometrically ergodic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Refutation {
+    /// The chain is not ergodic at all.
+    NotErgodic,
+    /// After every word, some state can carry belief that could not had it begun in the closed class.
+    TransientBelief,
+    /// The products of letters have finitely many row spaces, each of two or more dimensions.
+    Rank,
+    /// No product of letters is subrectangular, as one of rank one would be.
+    NoSubrectangularWord,
+}
+
+/// One search for a witness.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Search {
+    /// What it looked for, and how.
+    pub name: &'static str,
+    /// How many words or beliefs it tried.
+    pub tried: u64,
+    /// Whether it ended before its budget did.
+    pub finished: bool,
+}
+
+/// What the searches came to.
+pub(super) struct Decision {
+    pub proof: Option<Proof>,
+    pub refutation: Option<Refutation>,
+    pub searches: Vec<Search>,
+}
+
+pub(super) fn decide(exact: &Algebra<RBig>, effort: Effort) -> Decision {
+    let chain = exact.chain;
+    let mut judge = Judge { exact, effort, refutation: None, searches: Vec::new() };
+    let proof = hidden_obstacle(chain).or_else(|| {
+        verify::one_aperiodic_class(chain, chain.class()).then_some(())?;
+        judge.uniform().or_else(|| judge.weak()).or_else(|| judge.closed_belief_sets())
+    });
+    let refutation = match proof {
+        Some(Proof::ClosedClasses(_) | Proof::Period(_) | Proof::ClosedBeliefSets(_)) => {
+            Some(Refutation::NotErgodic)
+        }
+        _ => judge.refutation,
+    };
+    Decision { proof, refutation, searches: judge.searches }
+}
+
+/// Two closed classes, or a period.
+fn hidden_obstacle(chain: &Chain) -> Option<Proof> {
+    if let [first, second, ..] = &chain.classes[..] {
+        let verified = verify::closed_classes(chain, [&first.nodes, &second.nodes]);
+        return verified.then(|| Proof::ClosedClasses([first, second].map(|c| c.nodes.clone())));
+    }
+    let period = Some(chain.classes[0].period).filter(|&period| period > 1)?;
+    let (_, distance) = chain.graph.distances(chain.class()[0]);
+    let mut phases = vec![Vec::new(); period];
+    chain.class().iter().for_each(|&x| phases[distance[x as usize] as usize % period].push(x));
+    verify::period(chain, &phases).then_some(Proof::Period(phases))
+}
+
+struct Judge<'c> {
+    exact: &'c Algebra<'c, RBig>,
+    effort: Effort,
+    refutation: Option<Refutation>,
+    searches: Vec<Search>,
+}
+
+impl Judge<'_> {
+    fn run<T>(
+        &mut self,
+        name: &'static str,
+        work: u64,
+        search: impl FnOnce(&Budget) -> Within<T>,
+    ) -> Within<T> {
+        let budget = Budget::new(work);
+        let result = search(&budget);
+        self.searches.push(Search { name, tried: budget.tried(), finished: result.is_ok() });
+        result
+    }
+
+    fn uniform(&mut self) -> Option<Proof> {
+        let (exact, mut found) = (self.exact, Vec::new());
+        // Learners rely on having all of these, so even a quick search gives them a wide budget.
+        let work = self.effort.search(exact.chain.size).max(Effort::Full.fixed());
+        let _ = self.run("reset letters", work, |b| short::letters(exact, &mut found, b));
+        let longer = if found.is_empty() { Some(self.longer_reset()?) } else { None };
+        let longest = longer.as_ref().map_or(2, |reset| reset.word().len().min(4));
+        let _ = short::words(exact, longest, &mut found, &Budget::new(self.effort.fixed() / 2));
+        let is_new = |long: &Reset| {
+            let overlaps = |a: &Reset, b: &Reset| a.word().ends_with(b.word());
+            !found.iter().any(|short| overlaps(long, short) || overlaps(short, long))
+        };
+        let longer = longer.filter(is_new);
+        found.extend(longer);
+        Some(Proof::Resets(found))
+    }
+
+    fn longer_reset(&mut self) -> Option<Reset> {
+        let (exact, work) = (self.exact, self.effort.search(self.exact.chain.size));
+        let mut sets = Sets::new(exact);
+        match self.run("reset words, forwards", work, |b| sets.forward(b)) {
+            Ok(Some(reset)) => return Some(reset),
+            Ok(None) if sets.never_agree() => return self.refute(Refutation::TransientBelief),
+            Ok(None) | Err(Spent) => {}
+        }
+        let found = self.run("reset words, backwards", work, |b| sets.backward(b)).ok().flatten();
+        let found = found.or_else(|| {
+            self.run("reset words, from both ends", work / 4, |b| sets.meet(b)).ok().flatten()
+        });
+        drop(sets);
+        found.or_else(|| {
+            let found = self.run("reset words, by rank", work, |b| subspaces::search(exact, b));
+            found.ok()?.or_else(|| self.refute(Refutation::Rank))
+        })
+    }
+
+    fn weak(&mut self) -> Option<Proof> {
+        let (exact, chain) = (self.exact, self.exact.chain);
+        let work = self.effort.search(chain.size);
+        let found = self.run("subrectangular words", work, |b| subrectangular::search(chain, b));
+        let word = found.ok().and_then(|w| w.or_else(|| self.refute(Refutation::NoSubrectangularWord)));
+        if let Some(word) = word
+            && let Some(columns) = verify::subrectangular(chain, &word)
+        {
+            return Some(Proof::Subrectangular(word, columns));
+        }
+        let work = self.effort.exact_search(chain.size) / 2;
+        let found = self.run("short dominant words", work, |b| dominant::short_words(exact, b));
+        let found = found.ok().flatten().or_else(|| {
+            self.run("long dominant words", work, |b| dominant::round_trips(exact, b)).ok()?
+        });
+        found.map(|(word, block)| Proof::Dominant(word, block))
+    }
+
+    fn closed_belief_sets(&mut self) -> Option<Proof> {
+        let (exact, work) = (self.exact, self.effort.exact_search(self.exact.chain.size));
+        let sets = self.run("closed sets of beliefs", work, |b| beliefs::closed_sets(exact, b));
+        let sets = sets.ok()??;
+        verify::closed_belief_sets(exact, &sets).then_some(Proof::ClosedBeliefSets(sets))
+    }
+
+    /// Records the first reason why there is no reset word.
+    fn refute<T>(&mut self, reason: Refutation) -> Option<T> {
+        self.refutation.get_or_insert(reason);
+        None
+    }
+}

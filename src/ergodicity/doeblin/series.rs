@@ -1,0 +1,112 @@
+//! The Doeblin mass step by step: `f_n = P·f_(n−1) + Σ over words of n letters of π(w)·u_w`, with
+//! one `f` for each reset belief.
+
+use dashu_ratio::RBig;
+
+use super::{SMALLEST, Weighed};
+use crate::ergodicity::algebra::{Algebra, entry};
+use crate::ergodicity::budget::{Budget, Within};
+use crate::ergodicity::chain::Chain;
+
+/// The `n` with the smallest `(1 − δ)^(1/n)`, and a lower bound on its `δ`, if that is not minute.
+/// It drops the last of `groups` if there are too many to follow within `work`.
+pub fn best(chain: &Chain, groups: &mut Vec<Vec<&Weighed>>, work: u64) -> Option<(usize, f64)> {
+    // The groups lie side by side in memory, so a pass over `P` serves four for the price of one.
+    let pass = chain.weights.len() + chain.graph.len();
+    groups.truncate((work as usize / (8 * pass)).max(1));
+    let width = groups.len();
+    let longest = groups.iter().flatten().map(|word| word.reset.word().len()).max()?;
+    let last = (work as usize / (pass * width.div_ceil(4))).max(2);
+    let loss = rounding_in_a_step(chain, groups.iter().map(Vec::len).sum());
+    let mut f = vec![0.0; chain.graph.len() * width];
+    let mut before = f.clone();
+    let (mut best, mut best_rate) = (None, 0.0);
+    let first = groups.iter().flatten().map(|word| word.reset.word().len()).min()?;
+    for n in first..first + last {
+        std::mem::swap(&mut f, &mut before);
+        advance(chain, &before, &mut f, width);
+        for (column, group) in groups.iter().enumerate() {
+            for word in group.iter().filter(|word| word.reset.word().len() == n) {
+                word.chance.iter().for_each(|&(x, p)| f[x as usize * width + column] += p);
+            }
+        }
+        let (least, most) = extremes(chain, &f, width);
+        let mass = least * (1.0 - loss * n as f64);
+        let rate = |mass: f64, n: usize| -(-mass.min(1.0)).ln_1p() / n as f64;
+        if mass > SMALLEST && rate(mass, n) > best_rate * (1.0 + 1e-6) {
+            (best, best_rate) = (Some((n, mass)), rate(mass, n));
+        }
+        // Once all words have joined, no entry of an `f` can pass its present greatest.
+        if mass > 0.999 || (n >= longest && rate(most, n + 1) <= best_rate) {
+            break;
+        }
+    }
+    best
+}
+
+/// A bound on the relative error that one step adds. No number is negative, so nothing cancels,
+/// and each operation on the way to an entry adds at most one rounding.
+fn rounding_in_a_step(chain: &Chain, words: usize) -> f64 {
+    let widest = |&x: &u32| {
+        let emissions = chain.actions.iter().map(|&a| chain.emission(a, x).columns.len());
+        chain.graph.edges(x).len() + emissions.max().unwrap_or(0)
+    };
+    let widest = chain.reachable.iter().map(widest).max().unwrap_or(0);
+    (2 * (widest + words) + chain.actions.len() + 16) as f64 * f64::EPSILON
+}
+
+fn advance(chain: &Chain, before: &[f64], f: &mut [f64], width: usize) {
+    for &x in &chain.reachable {
+        let sums = &mut f[x as usize * width..][..width];
+        sums.fill(0.0);
+        for (&y, p) in chain.graph.edges(x).iter().zip(&chain.weights[chain.graph.span(x)]) {
+            let terms = &before[y as usize * width..][..width];
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += p * term);
+        }
+        // Subnormal numbers are slow, and dropping them errs on the safe side.
+        sums.iter_mut().for_each(|sum| *sum = if *sum < 1e-290 { 0.0 } else { *sum });
+    }
+}
+
+/// The sums, over the groups, of the least and of the greatest entry.
+fn extremes(chain: &Chain, f: &[f64], width: usize) -> (f64, f64) {
+    let mut ranges = vec![(f64::INFINITY, 0.0f64); width];
+    for &x in &chain.reachable {
+        for (range, &p) in ranges.iter_mut().zip(&f[x as usize * width..]) {
+            *range = (range.0.min(p), range.1.max(p));
+        }
+    }
+    ranges.iter().fold((0.0, 0.0), |sums, range| (sums.0 + range.0, sums.1 + range.1))
+}
+
+/// The mass after `steps` steps, exactly.
+pub fn exact(
+    exact: &Algebra<RBig>,
+    groups: &[Vec<&Weighed>],
+    steps: usize,
+    budget: &Budget,
+) -> Within<RBig> {
+    let chain = exact.chain;
+    budget.spend(groups.len() * steps * (chain.reachable.len() + chain.size as usize))?;
+    let mut mass = RBig::ZERO;
+    for group in groups {
+        let mut f: Vec<_> = chain.reachable.iter().map(|&x| (x, RBig::ZERO)).collect();
+        for n in 1..=steps {
+            let before = f.clone();
+            let column = |y| entry(&before, y).filter(|p| !p.is_zero());
+            for (x, sum) in f.iter_mut().filter(|_| n > 1) {
+                *sum = RBig::ZERO;
+                for &action in &chain.actions {
+                    *sum += exact.expectation(action, *x, column, budget)? * &chain.policy[action];
+                }
+            }
+            for word in group.iter().filter(|word| word.reset.word().len() == n) {
+                for (x, p) in word.reset.chance(exact, budget)? {
+                    f[chain.reachable.partition_point(|&y| y < x)].1 += p;
+                }
+            }
+        }
+        mass += f.into_iter().map(|(_, p)| p).min().unwrap_or(RBig::ZERO);
+    }
+    Ok(mass)
+}

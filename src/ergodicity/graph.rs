@@ -1,0 +1,173 @@
+//! Directed graphs in compressed rows. Nothing here recurses, so no path is too long for the stack.
+
+/// Marks a node that a search has not reached.
+pub(super) const UNSEEN: u32 = u32::MAX;
+
+/// A directed graph on the nodes `0..len`.
+#[derive(Clone, Debug)]
+pub(super) struct Graph {
+    starts: Vec<u32>,
+    targets: Vec<u32>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self { starts: vec![0], targets: Vec::new() }
+    }
+}
+
+impl Graph {
+    /// Adds the next node, with edges to `targets`.
+    pub fn push(&mut self, targets: impl IntoIterator<Item = u32>) {
+        self.targets.extend(targets);
+        self.starts.push(self.targets.len() as u32);
+    }
+
+    /// The graph on `0..len` with an edge to each of `sources` from each node in its `row`.
+    pub fn reversed<'a>(len: usize, sources: &[u32], row: impl Fn(u32) -> &'a [u32]) -> Self {
+        // While the edges are placed, `starts[y + 1]` moves from the start of row `y` to its end.
+        let mut starts = vec![0; len + 2];
+        sources.iter().flat_map(|&x| row(x)).for_each(|&y| starts[y as usize + 2] += 1);
+        (2..len + 2).for_each(|y| starts[y] += starts[y - 1]);
+        let mut targets = vec![0; starts[len + 1] as usize];
+        for &x in sources {
+            for &y in row(x) {
+                let next = &mut starts[y as usize + 1];
+                targets[*next as usize] = x;
+                *next += 1;
+            }
+        }
+        starts.pop();
+        Self { starts, targets }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Where the edges of `node` lie in the order in which all edges were added.
+    #[inline]
+    pub fn span(&self, node: u32) -> std::ops::Range<usize> {
+        self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize
+    }
+
+    #[inline]
+    pub fn edges(&self, node: u32) -> &[u32] {
+        &self.targets[self.span(node)]
+    }
+
+    /// The nodes that `root` reaches, nearest first, and every node's distance from it.
+    pub fn distances(&self, root: u32) -> (Vec<u32>, Vec<u32>) {
+        let (mut order, mut distance) = (vec![root], vec![UNSEEN; self.len()]);
+        distance[root as usize] = 0;
+        let mut next = 0;
+        while let Some(&x) = order.get(next) {
+            next += 1;
+            for &y in self.edges(x) {
+                if distance[y as usize] == UNSEEN {
+                    distance[y as usize] = distance[x as usize] + 1;
+                    order.push(y);
+                }
+            }
+        }
+        (order, distance)
+    }
+
+    /// The strongly connected components that hold a cycle and that `roots` reach, by Tarjan's
+    /// algorithm, in the order of their first nodes.
+    pub fn components(&self, roots: impl IntoIterator<Item = u32>) -> Vec<Component> {
+        let mut marks = vec![Mark { index: UNSEEN, low: 0, depth: 0, root: UNSEEN }; self.len()];
+        let (mut open, mut found, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut path: Vec<(u32, usize)> = Vec::new();
+        for root in roots {
+            if marks[root as usize].index == UNSEEN {
+                path.push((root, 0));
+            }
+            while let Some((x, edge)) = path.pop() {
+                if edge == 0 {
+                    let depth = path.len() as u32;
+                    marks[x as usize] = Mark { index: count, low: count, depth, root: UNSEEN };
+                    count += 1;
+                    open.push(x);
+                }
+                let edges = self.edges(x);
+                let unseen = |&y: &u32| marks[y as usize].index == UNSEEN;
+                if let Some(skipped) = edges[edge..].iter().position(unseen) {
+                    path.extend([(x, edge + skipped + 1), (edges[edge + skipped], 0)]);
+                    continue;
+                }
+                let still_open = edges.iter().map(|&y| marks[y as usize]).filter(Mark::is_open);
+                let low = still_open.fold(marks[x as usize].low, |low, mark| low.min(mark.low));
+                marks[x as usize].low = low;
+                if low == marks[x as usize].index {
+                    let first = open.iter().rposition(|&y| y == x).unwrap_or(0);
+                    open[first..].iter().for_each(|&y| marks[y as usize].root = x);
+                    found.extend(self.component(&open[first..], &marks));
+                    open.truncate(first);
+                }
+            }
+        }
+        found.sort_by_key(|component| component.nodes[0]);
+        found
+    }
+
+    /// A component's nodes form a subtree of the search, so its period is the greatest common
+    /// divisor of the amounts by which its edges break the rule that a step adds 1 to the depth.
+    fn component(&self, nodes: &[u32], marks: &[Mark]) -> Option<Component> {
+        let (mut closed, mut period) = (true, 0);
+        for &x in nodes {
+            let from = marks[x as usize];
+            for to in self.edges(x).iter().map(|&y| marks[y as usize]) {
+                if to.root != from.root {
+                    closed = false;
+                } else if period != 1 {
+                    period = gcd(period, (from.depth + 1).abs_diff(to.depth) as usize);
+                }
+            }
+        }
+        (period > 0).then(|| {
+            let mut nodes = nodes.to_vec();
+            nodes.sort_unstable();
+            Component { nodes, closed, period }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Mark {
+    index: u32,
+    low: u32,
+    depth: u32,
+    /// The first node of its component, once that is complete.
+    root: u32,
+}
+
+impl Mark {
+    fn is_open(&self) -> bool {
+        self.root == UNSEEN
+    }
+}
+
+/// Nodes that all reach one another.
+#[derive(Clone, Debug)]
+pub(super) struct Component {
+    /// Increasing.
+    pub nodes: Vec<u32>,
+    /// Whether no edge leaves it.
+    pub closed: bool,
+    /// The greatest common divisor of the lengths of its cycles.
+    pub period: usize,
+}
+
+pub(super) fn gcd(mut a: usize, mut b: usize) -> usize {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+/// Whether an increasing list holds `node`.
+#[inline]
+pub(super) fn holds(set: &[u32], node: u32) -> bool {
+    set.binary_search(&node).is_ok()
+}

@@ -1,0 +1,117 @@
+//! The graph of beliefs, enumerated exactly: two beliefs are one only if they are equal.
+
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+use dashu_ratio::RBig;
+use rustc_hash::FxHashMap;
+
+use crate::ergodicity::algebra::{Algebra, Sparse, support};
+use crate::ergodicity::budget::{Budget, Spent, Within};
+use crate::ergodicity::graph::{Component, Graph, holds};
+use crate::ergodicity::scalar::{Scalar, bits};
+
+type Belief = Sparse<RBig>;
+
+/// Two disjoint, finite, closed sets of beliefs over `C`.
+///
+/// The beliefs with the shortest numbers are followed first, since the numbers in a finite set
+/// stay short while those in an infinite one grow without end.
+pub fn closed_sets(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<[Vec<Belief>; 2]>> {
+    let class = exact.chain.class();
+    let uniform = |set: &[u32]| -> Belief {
+        set.iter().map(|&x| (x, RBig::ONE / RBig::from(set.len()))).collect()
+    };
+    let few = if class.len() <= 24 { class } else { &[] };
+    let pairs = few.iter().flat_map(|&x| few.iter().filter(move |&&y| x < y).map(move |&y| [x, y]));
+    let seeds = (class.iter().map(|&x| uniform(&[x])))
+        .chain([uniform(class)])
+        .chain(starts(exact).filter(|start| support(start).all(|x| holds(class, x))))
+        .chain(pairs.map(|pair| uniform(&pair)));
+    let mut beliefs = Beliefs::default();
+    let finished = beliefs.explore(exact, seeds, |bits| Ok(!bits), budget);
+    let members = |set: &Component| set.nodes.iter().map(|&b| beliefs.get(b)).collect();
+    match &beliefs.closed_sets()[..] {
+        [first, second, ..] => Ok(Some([members(first), members(second)])),
+        _ => finished.map(|()| None),
+    }
+}
+
+/// The number of beliefs that the model's starts lead to, and the closed classes among them.
+///
+/// The longest numbers are followed first, so that an infinite set soon shows itself.
+pub fn from_start(exact: &Algebra<RBig>, budget: &Budget) -> Within<(usize, Vec<Component>)> {
+    let mut beliefs = Beliefs::default();
+    let priority = |bits| if bits < 2048 { Ok(bits) } else { Err(Spent) };
+    beliefs.explore(exact, starts(exact), priority, budget)?;
+    Ok((beliefs.all.len(), beliefs.closed_sets()))
+}
+
+fn starts(exact: &Algebra<RBig>) -> impl Iterator<Item = Belief> {
+    let belief = |start: Vec<(usize, RBig)>| start.into_iter().map(|(x, p)| (x as u32, p)).collect();
+    exact.chain.model.exact_starts().into_iter().map(belief)
+}
+
+#[derive(Default)]
+struct Beliefs {
+    all: Vec<Rc<Belief>>,
+    numbers: FxHashMap<Rc<Belief>, u32>,
+    /// All the successors of each belief, or none while it is open.
+    successors: Vec<Vec<u32>>,
+    /// By priority, and then the oldest first.
+    open: BinaryHeap<(usize, std::cmp::Reverse<u32>)>,
+}
+
+impl Beliefs {
+    /// Follows `seeds`, always from the belief whose longest number has the greatest `priority`.
+    fn explore(
+        &mut self,
+        exact: &Algebra<RBig>,
+        seeds: impl Iterator<Item = Belief>,
+        priority: impl Fn(usize) -> Within<usize>,
+        budget: &Budget,
+    ) -> Within<()> {
+        for seed in seeds {
+            self.number(seed, &priority, budget)?;
+        }
+        while let Some((_, std::cmp::Reverse(from))) = self.open.pop() {
+            let next = exact.next_beliefs(&self.all[from as usize], budget)?;
+            let next = next.into_iter().map(|belief| self.number(belief, &priority, budget));
+            self.successors[from as usize] = next.collect::<Within<_>>()?;
+        }
+        Ok(())
+    }
+
+    fn number(
+        &mut self,
+        belief: Belief,
+        priority: impl Fn(usize) -> Within<usize>,
+        budget: &Budget,
+    ) -> Within<u32> {
+        if let Some(&number) = self.numbers.get(&belief) {
+            return Ok(number);
+        }
+        budget.attempt()?;
+        budget.spend(belief.iter().map(|(_, p)| p.work()).sum())?;
+        let priority = priority(belief.iter().map(|(_, p)| bits(p)).max().unwrap_or(0))?;
+        let (number, belief) = (self.all.len() as u32, Rc::new(belief));
+        self.numbers.insert(Rc::clone(&belief), number);
+        self.all.push(belief);
+        self.successors.push(Vec::new());
+        self.open.push((priority, std::cmp::Reverse(number)));
+        Ok(number)
+    }
+
+    fn get(&self, number: u32) -> Belief {
+        Belief::clone(&self.all[number as usize])
+    }
+
+    /// An open belief has no edge and so lies on no cycle: no set that leads to one is listed.
+    fn closed_sets(&self) -> Vec<Component> {
+        let mut graph = Graph::default();
+        self.successors.iter().for_each(|next| graph.push(next.iter().copied()));
+        let mut sets = graph.components(0..self.all.len() as u32);
+        sets.retain(|set| set.closed);
+        sets
+    }
+}

@@ -1,0 +1,136 @@
+//! Reset words: `M(w)` has rank one on the rows of `R`, and is not zero on those of `C`.
+
+use dashu_ratio::RBig;
+
+use crate::ergodicity::algebra::{Algebra, Sparse, entry, normalised};
+use crate::ergodicity::budget::{Budget, Within};
+use crate::ergodicity::chain::{Chain, Letter, Word};
+use crate::ergodicity::graph::holds;
+use crate::ergodicity::scalar::Scalar;
+
+/// A verified reset word, with `M(w) = u·vᵀ`. Only [`reset`] makes one.
+pub struct Reset {
+    word: Word,
+    /// `live[k]`: the states that some path along the whole word is in after `k` letters.
+    live: Vec<Vec<u32>>,
+    /// The letters from this one on already have rank one on the live states.
+    cut: usize,
+}
+
+/// The word as a [`Reset`], if it is one.
+pub fn reset(exact: &Algebra<RBig>, word: &[Letter], budget: &Budget) -> Within<Option<Reset>> {
+    let live = live_states(exact.chain, word, budget)?;
+    if !live[0].iter().any(|&x| holds(exact.chain.class(), x)) {
+        return Ok(None);
+    }
+    // A product that is not zero has rank one if any of its factors has.
+    let mut cut = live.iter().rposition(|states| states.len() == 1);
+    for (k, letter) in word.iter().enumerate().rev() {
+        if cut.is_none() && has_rank_one(exact, letter.action, &live[k], &live[k + 1], budget)? {
+            cut = Some(k);
+        }
+    }
+    let reset = Reset { word: word.to_vec(), live, cut: cut.unwrap_or(0) };
+    if cut.is_none() {
+        let belief = reset.belief(exact, budget)?;
+        for &x in &reset.live[0][1..] {
+            if reset.belief_from(x, exact, budget)? != belief {
+                return Ok(None);
+            }
+        }
+    }
+    Ok(Some(reset))
+}
+
+fn live_states(chain: &Chain, word: &[Letter], budget: &Budget) -> Within<Vec<Vec<u32>>> {
+    let mut live = vec![Vec::new(), chain.columns(word[0]).to_vec()];
+    for (k, &letter) in word.iter().enumerate().skip(1) {
+        let played = !chain.columns(letter).is_empty();
+        live.push(if played { chain.image(&live[k], letter, budget)? } else { Vec::new() });
+    }
+    for (k, letter) in word.iter().enumerate().skip(1).rev() {
+        let mut states = std::mem::take(&mut live[k]);
+        let goes_on = |&y: &u32| holds(&live[k + 1], y);
+        states.retain(|&x| chain.transition(letter.action, x).columns.iter().any(goes_on));
+        live[k] = states;
+    }
+    live[0] = chain.predecessors(&live[1], word[0].action, budget)?;
+    Ok(live)
+}
+
+/// Whether `P_a` has rank one on `rows` and `columns`, where none of the rows is zero. The
+/// observation only scales the columns, so it plays no part.
+fn has_rank_one(
+    exact: &Algebra<RBig>,
+    action: usize,
+    rows: &[u32],
+    columns: &[u32],
+    budget: &Budget,
+) -> Within<bool> {
+    let first = exact.chain.transition(action, rows[0]);
+    let places = |row: &[u32]| -> Option<Vec<usize>> {
+        columns.iter().map(|y| row.binary_search(y).ok()).collect()
+    };
+    let Some(first_places) = places(first.columns) else { return Ok(false) };
+    for row in rows[1..].iter().map(|&x| exact.chain.transition(action, x)) {
+        budget.spend(columns.len())?;
+        let Some(places) = places(row.columns) else { return Ok(false) };
+        let pairs = || first_places.iter().zip(&places);
+        if pairs().all(|(&i, &j)| first.numbers()[i] == row.numbers()[j]) {
+            continue;
+        }
+        let (these, those) = (exact.values(first, budget)?, exact.values(row, budget)?);
+        let ratio = &those[places[0]] / &these[first_places[0]];
+        budget.spend(columns.len() * ratio.work())?;
+        if pairs().any(|(&i, &j)| &these[i] * &ratio != those[j]) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+impl Reset {
+    pub fn word(&self) -> &[Letter] {
+        &self.word
+    }
+
+    /// For each number of letters from 0, the states that a path along the word can be in.
+    pub fn live(&self) -> &[Vec<u32>] {
+        &self.live
+    }
+
+    /// `v`: the belief after the word.
+    pub fn belief<T: Scalar>(&self, algebra: &Algebra<T>, budget: &Budget) -> Within<Sparse<T>> {
+        self.belief_from(self.live[self.cut][0], algebra, budget)
+    }
+
+    fn belief_from<T: Scalar>(
+        &self,
+        state: u32,
+        algebra: &Algebra<T>,
+        budget: &Budget,
+    ) -> Within<Sparse<T>> {
+        let mut belief = vec![(state, T::ONE)];
+        for (&letter, live) in self.word.iter().zip(&self.live[1..]).skip(self.cut) {
+            belief = algebra.predict(&belief, letter.action, budget)?;
+            belief.retain(|&(y, _)| holds(live, y));
+            belief = normalised(algebra.observe(&belief, letter, budget)?, budget)?;
+        }
+        Ok(belief)
+    }
+
+    /// `π(w)·u`: the chance, from each state, that the next letters spell the word.
+    pub fn chance<T: Scalar>(&self, algebra: &Algebra<T>, budget: &Budget) -> Within<Sparse<T>> {
+        let mut chance: Sparse<T> = self.live[self.word.len()].iter().map(|&y| (y, T::ONE)).collect();
+        for (&letter, live) in self.word.iter().zip(&self.live).rev() {
+            let played = T::from_exact(&algebra.chain.policy[letter.action]).unwrap_or(T::ZERO);
+            let after = algebra.observe(&chance, letter, budget)?;
+            let before = |&x: &u32| {
+                let mean = algebra.expectation(letter.action, x, |y| entry(&after, y), budget)?;
+                Ok((x, mean.times(&played)))
+            };
+            chance = live.iter().map(before).collect::<Within<_>>()?;
+        }
+        Ok(chance)
+    }
+}

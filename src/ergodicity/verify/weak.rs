@@ -1,0 +1,93 @@
+//! Subrectangular and dominant words, both judged on the rows and columns of `C`.
+
+use std::collections::BTreeSet;
+
+use dashu_ratio::RBig;
+
+use crate::ergodicity::algebra::{Algebra, Sparse, support};
+use crate::ergodicity::budget::{Budget, Within};
+use crate::ergodicity::chain::{Chain, Letter};
+use crate::ergodicity::graph::{Component, Graph, holds};
+use crate::ergodicity::scalar::Scalar;
+
+fn is_played(chain: &Chain, word: &[Letter]) -> bool {
+    word.iter().all(|&letter| !chain.columns(letter).is_empty())
+}
+
+/// Kaijser's Condition A: if `M(w)` is not zero and all its non-zero rows have the same non-zero
+/// columns, those columns.
+pub fn subrectangular(chain: &Chain, word: &[Letter]) -> Option<Vec<u32>> {
+    let mut rows: BTreeSet<_> = chain.class().iter().map(|&x| vec![x]).collect();
+    for &letter in word {
+        let images = rows.iter().map(|row| chain.image(row, letter, &Budget::unlimited()));
+        rows = images.collect::<Within<_>>().ok()?;
+        rows.remove(&Vec::new());
+    }
+    rows.pop_first().filter(|_| rows.is_empty() && is_played(chain, word))
+}
+
+/// `M(w)` on `C`, whose states are numbered from 0, with its irreducible diagonal blocks.
+pub fn product<T: Scalar>(
+    algebra: &Algebra<T>,
+    word: &[Letter],
+    budget: &Budget,
+) -> Within<(Vec<Sparse<T>>, Vec<Component>)> {
+    let class = algebra.chain.class();
+    let (mut rows, mut pattern) = (Vec::new(), Graph::default());
+    for &x in class {
+        let mut row = algebra.row_of(word, x, budget)?;
+        row.iter_mut().for_each(|(y, _)| *y = class.partition_point(|x| x < y) as u32);
+        pattern.push(support(&row));
+        rows.push(row);
+    }
+    Ok((rows, pattern.components(0..class.len() as u32)))
+}
+
+/// Kochman and Reeds's condition: if one aperiodic block of `M(w)` has a larger spectral radius
+/// than every other, the states of that block.
+///
+/// For any positive `x`, the radius of a block `B` lies between the least and the greatest of the
+/// ratios `(Bx)ᵢ / xᵢ` (Collatz and Wielandt). `trial` is that `x`, over `C`: a poor one can make
+/// a dominant word fail, and none can make another word pass.
+pub fn dominant(
+    exact: &Algebra<RBig>,
+    word: &[Letter],
+    trial: &[f64],
+    budget: &Budget,
+) -> Within<Option<Vec<u32>>> {
+    // The floating product is read for its zero pattern alone.
+    let (_, blocks) = product(&Algebra::<f64>::new(exact.chain), word, budget)?;
+    let mut bounds = vec![(RBig::ONE, RBig::ONE)];
+    if blocks.len() > 1 {
+        let (rows, _) = product(exact, word, budget)?;
+        let positive = |&x: &f64| RBig::try_from(x).ok().filter(|x| *x > RBig::ZERO);
+        let trial: Vec<_> = trial.iter().map(|x| positive(x).unwrap_or(RBig::ONE)).collect();
+        let radius = |block: &Component| radius(&rows, &block.nodes, &trial, budget);
+        bounds = blocks.iter().map(radius).collect::<Within<_>>()?;
+    }
+    let Some(top) = (0..blocks.len()).max_by_key(|&k| &bounds[k].0) else { return Ok(None) };
+    let stands_out = bounds.iter().enumerate().all(|(k, other)| k == top || other.1 < bounds[top].0);
+    let states = blocks[top].nodes.iter().map(|&i| exact.chain.class()[i as usize]);
+    let verified = stands_out && blocks[top].period == 1 && is_played(exact.chain, word);
+    Ok(verified.then(|| states.collect()))
+}
+
+/// Bounds on the spectral radius of a block, from below and from above.
+fn radius(
+    rows: &[Sparse<RBig>],
+    block: &[u32],
+    trial: &[RBig],
+    budget: &Budget,
+) -> Within<(RBig, RBig)> {
+    let mut ratios = Vec::new();
+    for &i in block {
+        let mut sum = RBig::ZERO;
+        for (j, value) in rows[i as usize].iter().filter(|(j, _)| holds(block, *j)) {
+            sum += value * &trial[*j as usize];
+            budget.spend(sum.work())?;
+        }
+        ratios.push(sum / &trial[i as usize]);
+    }
+    ratios.sort();
+    Ok((ratios[0].clone(), ratios[block.len() - 1].clone()))
+}
