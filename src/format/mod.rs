@@ -2,6 +2,7 @@
 
 pub(crate) mod mistake;
 mod pomdp;
+mod pomdpx;
 pub(crate) mod text;
 pub(crate) mod yaml;
 
@@ -83,7 +84,7 @@ fn parse_as(text: String, format: Format, name: &str, file: &str) -> Result<Pomd
         _ if text.trim().is_empty() => (0..0).fail("the file is empty"),
         Format::Yaml => yaml::read(&text, name),
         Format::Pomdp => pomdp::read(&text, name),
-        Format::Pomdpx => (0..0).fail("this format is not read yet"),
+        Format::Pomdpx => pomdpx::read(&text, name),
     };
     model.map_err(|mistake| match binary {
         true => Error::Model(format!(

@@ -10,9 +10,7 @@ use crate::{assert_close, reward_sum};
 fn every_file_reads_as_expected() {
     for row in table(&shared("corpus/files.tsv")) {
         let file = &row["file"];
-        if file.ends_with('x') {
-            continue;
-        }
+
         let read = format::read(shared(&format!("corpus/{file}")));
         if row["expect"] == "refused" {
             let message = read.unwrap_err().to_string();

@@ -1,0 +1,195 @@
+//! Reads a POMDPX file and flattens it, one row at a time.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use dashu_ratio::RBig;
+
+use super::product::Product;
+use super::table::{Context, Table};
+use super::tree::Tree;
+use super::variables::{Assignment, Group, Variables};
+use super::xml::{self, Element};
+use crate::format::mistake::{Located, Reading};
+use crate::model::{
+    Builder, Entries, Names, Numbers, Place, Pomdp, Probability, Rescaled, check_discount, limits,
+    parse_real,
+};
+
+type Cells = Vec<(u32, Probability)>;
+
+#[rustfmt::skip]
+const SECTIONS: [&str; 7] = [
+    "Description", "Discount", "Variable", "InitialStateBelief", "StateTransitionFunction",
+    "ObsFunction", "RewardFunction",
+];
+
+pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
+    let root = xml::parse(text)?;
+    root.among(&["pomdpx"])?;
+    let [description, discount, declared, start, transitions, emissions, rewards] =
+        root.parts(SECTIONS)?;
+    let discount = discount.map(|element| {
+        parse_real(element.text.trim()).and_then(check_discount).or_else(|why| element.fail(why))
+    });
+    let declared = root.require(declared, SECTIONS[2])?;
+    let variables = &Variables::read(declared)?;
+    root.require(start, SECTIONS[3])?;
+    root.require(transitions, SECTIONS[4])?;
+    if !variables.group(Group::Observation).is_empty() {
+        root.require(emissions, SECTIONS[5])?;
+    }
+    let mut context = Context { variables, numbers: Numbers::default(), expanded: 0 };
+    let mut rescaled = Rescaled::default();
+    let start = Product::read(start, Group::Before, &mut context, &mut rescaled)?;
+    let transitions = Product::read(transitions, Group::After, &mut context, &mut rescaled)?;
+    let emissions = Product::read(emissions, Group::Observation, &mut context, &mut rescaled)?;
+    let functions = rewards.iter().flat_map(|section| &section.children);
+    let functions: Vec<_> =
+        functions.map(|element| Function::read(element, &mut context)).collect::<Reading<_>>()?;
+    check_size(variables, &transitions, &emissions).or_else(|why| declared.fail(why))?;
+
+    let [states, actions, observations] = variables.names();
+    let starts = Starts::new(&start, &states, &mut context)?;
+    let seen: Vec<u32> = (0..states.len()).map(|state| states.split(state).0 as u32).collect();
+    let sensed = variables.joint_size(Group::Observation) as u32;
+    // A row with a fault is left empty, which stops the builder; the fault says more than it would.
+    let fault = RefCell::new(None);
+    let filler = |product, given| {
+        let (fault, mut step) = (&fault, Assignment::new(variables));
+        move |action, state, row: &mut Entries| {
+            step.set(Group::Action, action);
+            step.set(given, state);
+            row.trust();
+            if let Err(mistake) =
+                Product::row(product, &mut step.values, &mut row.numbers, &mut row.cells)
+            {
+                fault.borrow_mut().get_or_insert(mistake);
+                row.cells.clear();
+            }
+        }
+    };
+    let (mut emission, mut step) = (filler(&emissions, Group::After), Assignment::new(variables));
+    let built = Builder::new(name, states, actions, observations)
+        .description(description.map_or("", |element| &element.text))
+        .discount(discount.transpose()?)
+        .numbers(context.numbers)
+        .remarks(rescaled.remark().into_iter().collect())
+        .starts(
+            starts.beliefs.len(),
+            |row| take(&starts.weights, row),
+            |i, row| take(&starts.beliefs[i], row),
+        )
+        .transitions(filler(&transitions, Group::Before))
+        .emissions(|action, next, row| {
+            emission(action, next, row);
+            row.cells.iter_mut().for_each(|cell| cell.0 += seen[next] * sensed);
+        })
+        .reward_source(|cell| {
+            let mut known = 0;
+            for (group, &index) in [Group::Action, Group::Before, Group::After, Group::Observation]
+                .into_iter()
+                .zip(cell)
+            {
+                step.set(
+                    group,
+                    if group == Group::Observation { index % sensed as usize } else { index },
+                );
+                known = variables.group(group).end;
+            }
+            functions
+                .iter()
+                .map(|function| Some(function.values[function.tree.find(&step.values, known)?]))
+                .sum()
+        })
+        .try_build();
+    built.map_err(|(place, message)| {
+        let element = rewards.filter(|_| place == Place::Rewards).unwrap_or(declared);
+        fault.take().unwrap_or_else(|| element.mistake(message))
+    })
+}
+
+fn take(cells: &Cells, row: &mut Entries) {
+    row.cells.extend(cells);
+    row.trust();
+}
+
+/// Counts the non-zero entries before any is stored, and row by row only if bounds do not decide.
+fn check_size(
+    variables: &Variables,
+    transitions: &Product,
+    emissions: &Product,
+) -> Result<(), String> {
+    let (actions, states) =
+        (variables.joint_size(Group::Action), variables.joint_size(Group::Before));
+    let (rows, ours, theirs) =
+        ((actions * states) as f64, transitions.lengths(), emissions.lengths());
+    let fewest = ours.0 + theirs.0;
+    let mut total = rows * fewest;
+    limits::probabilities(total)?;
+    if limits::probabilities(rows * (ours.1 + theirs.1)).is_ok() {
+        return Ok(());
+    }
+    let [mut before, mut after] = [(); 2].map(|()| Assignment::new(variables));
+    for action in 0..actions {
+        before.set(Group::Action, action);
+        after.set(Group::Action, action);
+        for state in 0..states {
+            before.set(Group::Before, state);
+            after.set(Group::After, state);
+            total += transitions.length(0, &mut before.values)
+                + emissions.length(0, &mut after.values)
+                - fewest;
+            limits::probabilities(total)?;
+        }
+    }
+    Ok(())
+}
+
+/// One `Func`: a term of the reward.
+struct Function {
+    tree: Tree,
+    values: Vec<f64>,
+}
+
+impl Function {
+    fn read(element: &Element, context: &mut Context) -> Reading<Self> {
+        element.among(&["Func"])?;
+        let (table, mut values) = (Table::<f64>::read(element, context)?, Vec::new());
+        let tree = Tree::grow(&table, context, |applying, _| {
+            values.push(applying.last().map_or(0.0, |&(entry, offset)| table.value(entry, offset)));
+            Ok(values.len() - 1)
+        })?;
+        Ok(Self { tree, values })
+    }
+}
+
+/// The start, as one belief for each joint value that the observed variables can have.
+struct Starts {
+    weights: Cells,
+    beliefs: Vec<Cells>,
+}
+
+impl Starts {
+    fn new(start: &Product, states: &Names, context: &mut Context) -> Reading<Self> {
+        let (numbers, mut cells) = (&mut context.numbers, Vec::new());
+        start.row(&mut Assignment::new(context.variables).values, numbers, &mut cells)?;
+        let mut beliefs = BTreeMap::<usize, Cells>::new();
+        cells.into_iter().for_each(|cell| {
+            beliefs.entry(states.split(cell.0 as usize).0).or_default().push(cell)
+        });
+        let beliefs: Vec<Cells> = beliefs.into_values().collect();
+        let mut weight = |belief: &Cells| {
+            let runs = belief.chunk_by(|a, b| a.1.id == b.1.id);
+            let total = runs.fold(RBig::ZERO, |total, run| {
+                total + numbers.exact(run[0].1.id) * RBig::from(run.len())
+            });
+            numbers.hold_ratio(total)
+        };
+        let weights = match beliefs.len() {
+            1 => vec![(0, Probability::ONE)],
+            _ => (0..).zip(beliefs.iter().map(&mut weight)).collect(),
+        };
+        Ok(Self { weights, beliefs })
+    }
+}
