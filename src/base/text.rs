@@ -41,6 +41,19 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) ->
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
 
+/// `text` folded to end by column `width`, for printing from column `indent`.
+pub fn wrapped(text: &str, indent: usize, width: usize) -> String {
+    let options = textwrap::Options::new(width - indent).break_words(false);
+    let lines = textwrap::wrap(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
+    lines.join(&format!("\n{:indent$}", ""))
+}
+
+/// An option's value as the user spells it: `linear-q`.
+pub fn spelled(choice: impl serde::Serialize) -> String {
+    let value = serde_json::to_value(choice).unwrap_or_default();
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// The candidate that `typed` is most likely a slip for, if any is close.
 pub fn closest<T: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
     let typed = typed.to_lowercase();

@@ -46,7 +46,12 @@ impl<'c, T: Scalar> Algebra<'c, T> {
     }
 
     /// `vector · P_a`.
-    pub fn predict(&self, vector: &[(u32, T)], action: usize, budget: &Budget) -> Within<Sparse<T>> {
+    pub fn predict(
+        &self,
+        vector: &[(u32, T)],
+        action: usize,
+        budget: &Budget,
+    ) -> Within<Sparse<T>> {
         budget.spend(16)?;
         let mut next = self.chain.gather();
         for (x, mass) in vector {
@@ -61,7 +66,12 @@ impl<'c, T: Scalar> Algebra<'c, T> {
     }
 
     /// `vector · diag O_a(·,z)`.
-    pub fn observe(&self, vector: &[(u32, T)], letter: Letter, budget: &Budget) -> Within<Sparse<T>> {
+    pub fn observe(
+        &self,
+        vector: &[(u32, T)],
+        letter: Letter,
+        budget: &Budget,
+    ) -> Within<Sparse<T>> {
         let mut next = Vec::new();
         for (y, mass) in vector {
             budget.spend(mass.work())?;

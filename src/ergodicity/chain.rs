@@ -178,7 +178,11 @@ impl<'m> Chain<'m> {
         self.split(&self.successors(set, action, budget)?, action, budget)
     }
 
-    fn union<'a>(&self, sets: impl Iterator<Item = &'a [u32]>, budget: &Budget) -> Within<Vec<u32>> {
+    fn union<'a>(
+        &self,
+        sets: impl Iterator<Item = &'a [u32]>,
+        budget: &Budget,
+    ) -> Within<Vec<u32>> {
         budget.spend(16)?;
         let mut union = self.gather();
         for set in sets {

@@ -144,7 +144,8 @@ impl Judge<'_> {
         let (exact, chain) = (self.exact, self.exact.chain);
         let work = self.effort.search(chain.size);
         let found = self.run("subrectangular words", work, |b| subrectangular::search(chain, b));
-        let word = found.ok().and_then(|w| w.or_else(|| self.refute(Refutation::NoSubrectangularWord)));
+        let word =
+            found.ok().and_then(|w| w.or_else(|| self.refute(Refutation::NoSubrectangularWord)));
         if let Some(word) = word
             && let Some(columns) = verify::subrectangular(chain, &word)
         {

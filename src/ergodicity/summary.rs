@@ -107,11 +107,13 @@ impl Summary {
             Proof::ClosedClasses(classes) => {
                 (WitnessKind::ClosedClasses { classes: classes.map(|c| names(&c)) }, Vec::new())
             }
-            Proof::Period(phases) => {
-                (WitnessKind::Period { phases: phases.iter().map(|p| names(p)).collect() }, Vec::new())
-            }
+            Proof::Period(phases) => (
+                WitnessKind::Period { phases: phases.iter().map(|p| names(p)).collect() },
+                Vec::new(),
+            ),
             Proof::ClosedBeliefSets(sets) => {
-                let sets = sets.map(|set| set.iter().map(|b| NamedBelief::exact(model, b)).collect());
+                let sets =
+                    sets.map(|set| set.iter().map(|b| NamedBelief::exact(model, b)).collect());
                 (WitnessKind::ClosedBeliefSets { sets }, Vec::new())
             }
         });
@@ -150,7 +152,8 @@ fn verdict(witness: &WitnessKind) -> Verdict {
 
 impl ResetWord {
     fn new(weighed: &Weighed) -> Option<Self> {
-        let word = weighed.reset.word().iter().map(|l| (l.action, l.observation as usize)).collect();
+        let word =
+            weighed.reset.word().iter().map(|l| (l.action, l.observation as usize)).collect();
         let belief = weighed.belief.as_ref()?.iter().map(|&(x, p)| (x as usize, p)).collect();
         Some(Self { word, belief })
     }
@@ -170,7 +173,9 @@ impl fmt::Display for Summary {
             WitnessKind::ClosedClasses { .. } => {
                 write!(f, "the hidden chain has {} closed classes", hidden.closed_classes)
             }
-            WitnessKind::Period { phases } => write!(f, "the hidden chain has period {}", phases.len()),
+            WitnessKind::Period { phases } => {
+                write!(f, "the hidden chain has period {}", phases.len())
+            }
             WitnessKind::ClosedBeliefSets { .. } => write!(f, "two sets of beliefs are never left"),
         }?;
         match (self.verdict, self.uniform_refuted) {

@@ -105,7 +105,9 @@ impl<'c> Signals<'c> {
 
     pub fn theorem2(&self) -> bool {
         let hidden = HiddenChain::new(self.chain);
-        hidden.is_irreducible() && hidden.period == Some(1) && self.distinguishing().next().is_some()
+        hidden.is_irreducible()
+            && hidden.period == Some(1)
+            && self.distinguishing().next().is_some()
     }
 
     /// The states that some played action and observation distinguish.

@@ -81,7 +81,9 @@ impl Weights {
         let items = items.map(|(name, text)| Ok((name, read(text.trim()).map_err(Error::Input)?)));
         let items: Vec<_> = items.collect::<Result<_>>()?;
         if items.is_empty() {
-            return Err(Error::input("the policy is empty: write `uniform`, or weights such as 2,1"));
+            return Err(Error::input(
+                "the policy is empty: write `uniform`, or weights such as 2,1",
+            ));
         }
         Ok(Self { items })
     }
@@ -106,7 +108,9 @@ impl FromStr for Weights {
             return Self::new(words().map(|word| (None, word.into())));
         }
         if let Some(bare) = items().find(|item| is_number(item)) {
-            return Err(Error::input(format!("the weight {bare} has no action: write NAME={bare}")));
+            return Err(Error::input(format!(
+                "the weight {bare} has no action: write NAME={bare}"
+            )));
         }
         let pairs = items().map(|item| item.rsplit_once('=').unwrap_or((item, "1")));
         Self::new(pairs.map(|(name, weight)| (Some(name.trim().into()), weight.into())))

@@ -8,12 +8,13 @@ use crate::mdp::lanes::Lanes;
 /// A distance between states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Metric {
-    /// `d² = 1 − Σ √(b·x)`, between beliefs.
+    /// d² = 1 − Σ √(b·x), between beliefs
     Hellinger,
-    /// Half the L1 distance, between beliefs.
+    /// Half the L1 distance, between beliefs
     TotalVariation,
-    /// The L2 distance.
+    /// The L2 distance
     Euclidean,
 }
 
@@ -24,6 +25,19 @@ impl Metric {
         self.embed(a, &mut x);
         self.embed(b, &mut y);
         self.between_embedded(&x, &y)
+    }
+
+    /// The distance from a belief to the vertex of a state that it gives `mass` to.
+    #[inline(always)]
+    pub(crate) fn to_vertex(self, belief: &Vector, mass: f64) -> f64 {
+        match self {
+            Self::Hellinger => (1.0 - mass.sqrt()).max(0.0).sqrt(),
+            Self::TotalVariation => (1.0 - mass).max(0.0),
+            Self::Euclidean => {
+                let others = belief.iter().map(|(_, p)| p * p).sum::<f64>() - mass * mass;
+                ((1.0 - mass).powi(2) + others.max(0.0)).sqrt()
+            }
+        }
     }
 
     /// Moves a state to where the distance is a norm of the difference.

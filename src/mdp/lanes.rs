@@ -20,6 +20,25 @@ impl Lanes {
         Self([x; WIDTH])
     }
 
+    /// `x` in one lane, and 0 in the others.
+    #[inline(always)]
+    pub fn one(lane: usize, x: f64) -> Self {
+        static UNITS: [Lanes; WIDTH] = [
+            Lanes([1.0, 0.0, 0.0, 0.0]),
+            Lanes([0.0, 1.0, 0.0, 0.0]),
+            Lanes([0.0, 0.0, 1.0, 0.0]),
+            Lanes([0.0, 0.0, 0.0, 1.0]),
+        ];
+        UNITS[lane] * x
+    }
+
+    /// Moves one lane a `share` of the way to `target`. All four are written, since reading four
+    /// just after writing one stalls the processor.
+    #[inline(always)]
+    pub fn mix_lane(&mut self, lane: usize, share: f64, target: f64) {
+        *self += Self::one(lane, share) * (Self::splat(target) - *self);
+    }
+
     #[inline(always)]
     pub fn map(self, f: impl Fn(f64) -> f64) -> Self {
         self.zip(self, |x, _| f(x))

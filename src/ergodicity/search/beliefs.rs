@@ -48,7 +48,8 @@ pub fn from_start(exact: &Algebra<RBig>, budget: &Budget) -> Within<(usize, Vec<
 }
 
 fn starts(exact: &Algebra<RBig>) -> impl Iterator<Item = Belief> {
-    let belief = |start: Vec<(usize, RBig)>| start.into_iter().map(|(x, p)| (x as u32, p)).collect();
+    let belief =
+        |start: Vec<(usize, RBig)>| start.into_iter().map(|(x, p)| (x as u32, p)).collect();
     exact.chain.model.exact_starts().into_iter().map(belief)
 }
 

@@ -43,7 +43,8 @@ impl<'c> Sets<'c> {
                             None => continue,
                         },
                     };
-                    if fewer.is_none() && looks_rank_one(chain, action, &sets.0, &columns, budget)? {
+                    if fewer.is_none() && looks_rank_one(chain, action, &sets.0, &columns, budget)?
+                    {
                         let word = self.forward.extended(node, letter);
                         if let Some(reset) = verify::reset(self.exact, &word, budget)? {
                             return Ok(Some(reset));

@@ -36,7 +36,9 @@ pub fn search(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<Reset>> {
                 if basis.len() > 1 {
                     let priority = (basis.len() + tree.length(node), basis.len());
                     tree.push(node, letter, (basis, columns), priority);
-                } else if let Some(reset) = verify::reset(exact, &tree.extended(node, letter), budget)? {
+                } else if let Some(reset) =
+                    verify::reset(exact, &tree.extended(node, letter), budget)?
+                {
                     return Ok(Some(reset));
                 } else {
                     // The prime has hidden part of this space, and with it the words beyond.

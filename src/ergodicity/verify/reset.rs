@@ -121,7 +121,8 @@ impl Reset {
 
     /// `π(w)·u`: the chance, from each state, that the next letters spell the word.
     pub fn chance<T: Scalar>(&self, algebra: &Algebra<T>, budget: &Budget) -> Within<Sparse<T>> {
-        let mut chance: Sparse<T> = self.live[self.word.len()].iter().map(|&y| (y, T::ONE)).collect();
+        let mut chance: Sparse<T> =
+            self.live[self.word.len()].iter().map(|&y| (y, T::ONE)).collect();
         for (&letter, live) in self.word.iter().zip(&self.live).rev() {
             let played = T::from_exact(&algebra.chain.policy[letter.action]).unwrap_or(T::ZERO);
             let after = algebra.observe(&chance, letter, budget)?;

@@ -66,7 +66,8 @@ pub fn dominant(
         bounds = blocks.iter().map(radius).collect::<Within<_>>()?;
     }
     let Some(top) = (0..blocks.len()).max_by_key(|&k| &bounds[k].0) else { return Ok(None) };
-    let stands_out = bounds.iter().enumerate().all(|(k, other)| k == top || other.1 < bounds[top].0);
+    let stands_out =
+        bounds.iter().enumerate().all(|(k, other)| k == top || other.1 < bounds[top].0);
     let states = blocks[top].nodes.iter().map(|&i| exact.chain.class()[i as usize]);
     let verified = stands_out && blocks[top].period == 1 && is_played(exact.chain, word);
     Ok(verified.then(|| states.collect()))

@@ -1,0 +1,86 @@
+//! The states that a trajectory visits most, with their successors worked out once.
+
+use std::collections::BinaryHeap;
+
+use super::successors::Successors;
+use crate::features::Pool;
+use crate::mdp::{Mdp, Vector};
+use crate::{Monitor, Result};
+
+/// The outcome that ends an episode.
+pub const END: u32 = u32::MAX;
+
+/// How far to explore.
+pub struct Extent {
+    /// A state is expanded only if this share of the steps, at least, should be taken from it.
+    pub least_share: f64,
+    /// Exploring stops once the states take this much memory.
+    pub bytes: usize,
+}
+
+/// Part of the chain: its nodes, and the successors of those that were expanded.
+pub struct Graph {
+    /// Each with an estimate of its share of the steps.
+    pub nodes: Pool,
+    /// For each expanded node, the row of its first action.
+    first_rows: Vec<Option<u32>>,
+    pub successors: Successors<u32>,
+    /// Whether every node that a step can be taken from was expanded.
+    pub closed: bool,
+}
+
+impl Graph {
+    /// Expands nodes from `seeds` onwards, the most visited first. The chain takes action `a` with
+    /// probability `flow[a]` and then stays on its course, with no restart.
+    pub fn explore(
+        mdp: &dyn Mdp,
+        seeds: Pool,
+        flow: &[f64],
+        extent: &Extent,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let size = |state: &Vector| 200 + size_of_val(&state.lanes[..]);
+        let mut bytes: usize = seeds.states.iter().map(size).sum();
+        let (mut nodes, mut successors) = (seeds, Successors::default());
+        // Floats that are not negative are ordered as their bits are.
+        let mut waiting: BinaryHeap<_> =
+            nodes.weights.iter().map(|share| share.to_bits()).zip(0..).collect();
+        let mut first_rows = vec![None; nodes.states.len()];
+        let (mut simulator, mut state, mut closed) = (mdp.simulator(), Vector::default(), true);
+        while let Some((_, node)) = waiting.pop() {
+            let share = nodes.weights[node];
+            if first_rows[node].is_some() {
+                continue;
+            }
+            if bytes > extent.bytes || share < extent.least_share {
+                closed = false;
+                break;
+            }
+            monitor.proceed()?;
+            first_rows[node] = Some(successors.rows() as u32);
+            state.clone_from(&nodes.states[node]);
+            for (action, &flow) in flow.iter().enumerate() {
+                simulator.successors(&state, action, &mut |probability, next| {
+                    let next_node = nodes.add(next, share * flow * probability);
+                    if next_node == first_rows.len() {
+                        first_rows.push(None);
+                        bytes += size(next);
+                    }
+                    if flow > 0.0 && first_rows[next_node].is_none() {
+                        waiting.push((nodes.weights[next_node].to_bits(), next_node));
+                    }
+                    bytes += 40;
+                    successors.push(probability, next_node as u32);
+                });
+                successors.close(simulator.reward(&state, action), || END);
+            }
+        }
+        Ok(Self { nodes, first_rows, successors, closed })
+    }
+
+    /// The row of a node's first action, if it was expanded.
+    #[inline(always)]
+    pub fn first_row(&self, node: usize) -> Option<usize> {
+        self.first_rows[node].map(|row| row as usize)
+    }
+}

@@ -1,0 +1,80 @@
+//! Short runs that show which states a chain visits.
+
+use crate::features::Pool;
+use crate::mdp::{Mdp, Vector};
+use crate::{Monitor, Result, Rng};
+
+/// A pilot stops early once its states take this much memory.
+const MOST_BYTES: usize = 48 << 20;
+
+pub struct Pilot<'a> {
+    pub mdp: &'a dyn Mdp,
+    pub steps: usize,
+    /// Where to begin, if not at the start.
+    pub from: Option<&'a Vector>,
+    /// The probability of a restart after each step.
+    pub restart: f64,
+    /// Where restarts lead, if not to the start.
+    pub restart_to: Option<&'a [Vector]>,
+}
+
+impl<'a> Pilot<'a> {
+    /// Episodes from the start, as long as the discount looks ahead.
+    pub fn episodes(mdp: &'a dyn Mdp, steps: usize) -> Self {
+        let restart = (1.0 - mdp.discount()).max(0.01);
+        Self { mdp, steps, from: None, restart, restart_to: None }
+    }
+
+    /// Counts the visits to each state in `pool`, choosing actions by `act`.
+    pub fn run(
+        &self,
+        pool: &mut Pool,
+        rng: &mut Rng,
+        monitor: &dyn Monitor,
+        mut act: impl FnMut(&Vector, &mut Rng) -> usize,
+    ) -> Result<()> {
+        let mut simulator = self.mdp.simulator();
+        let mut state = self.from.unwrap_or_else(|| self.mdp.draw_start(rng)).clone();
+        let (mut next, mut bytes) = (Vector::default(), 0);
+        for _ in 0..self.steps {
+            monitor.proceed()?;
+            let known = pool.states.len();
+            if pool.add(&state, 1.0) == known {
+                bytes += size_of_val(&state.lanes[..]);
+            }
+            if bytes > MOST_BYTES {
+                break;
+            }
+            let goes_on = simulator.step(&state, act(&state, rng), rng, &mut next);
+            std::mem::swap(&mut state, &mut next);
+            match (rng.uniform() < self.restart, self.restart_to) {
+                (true, Some(targets)) => state.clone_from(&targets[rng.below(targets.len())]),
+                (false, _) if goes_on => {}
+                _ => state.clone_from(self.mdp.draw_start(rng)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The states that fill at least 0.1% of a pilot run, if together they fill a fifth of it.
+pub fn recurring(pool: &Pool) -> Option<Pool> {
+    let total: f64 = pool.weights.iter().sum();
+    let mut often = Pool::default();
+    for (state, &visits) in pool.states.iter().zip(&pool.weights) {
+        if visits >= (0.001 * total).max(4.0) {
+            often.add(state, visits);
+        }
+    }
+    (often.weights.iter().sum::<f64>() >= 0.2 * total).then_some(often)
+}
+
+/// The mean number of blocks in a visited state, which most costs are proportional to.
+pub fn mean_blocks(pool: &Pool) -> f64 {
+    let blocks = pool
+        .states
+        .iter()
+        .zip(&pool.weights)
+        .map(|(state, visits)| visits * state.blocks.len() as f64);
+    blocks.sum::<f64>() / pool.weights.iter().sum::<f64>().max(1.0)
+}
