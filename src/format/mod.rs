@@ -1,6 +1,7 @@
 //! Model files (YAML, `.pomdp` and POMDPX, each perhaps gzipped) and policy files.
 
 pub(crate) mod mistake;
+pub mod policy;
 mod pomdp;
 mod pomdpx;
 pub(crate) mod text;

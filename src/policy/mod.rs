@@ -1,16 +1,24 @@
 //! Policies: rules that choose an action in each state of an [`Mdp`](crate::mdp::Mdp).
 
+mod alpha;
 mod behaviour;
 mod greedy;
 mod lookahead;
 mod random;
+pub(crate) mod regions;
+pub(crate) mod shelf;
 
+pub(crate) use alpha::Alpha;
+pub use alpha::AlphaVectors;
 pub use behaviour::Behaviour;
 pub use greedy::{Greedy, Learned, Point, QFunction};
 pub use lookahead::Lookahead;
 pub use random::Random;
 
+use std::collections::HashSet;
+
 use crate::Rng;
+use crate::base::text::counted;
 use crate::mdp::Vector;
 
 /// A stationary policy.
@@ -32,5 +40,28 @@ pub trait Actor: Send {
     /// The value that the policy expects from `state`, if it holds a value function.
     fn value(&mut self, _state: &Vector) -> Option<f64> {
         None
+    }
+}
+
+/// Says how the names that a stored policy has for its actions or states are not the model's.
+/// Formats rename freely, so only a name of the model's in another place shows another order.
+pub(crate) fn check_names<T: AsRef<str>>(
+    noun: &str,
+    own: &[String],
+    model: impl Iterator<Item = T>,
+) -> Result<(), String> {
+    let model: Vec<T> = model.collect();
+    if own.len() != model.len() {
+        return Err(format!(
+            "it has {}, and the model has {}",
+            counted(own.len(), noun),
+            model.len()
+        ));
+    }
+    let known: HashSet<&str> = model.iter().map(T::as_ref).collect();
+    let mut pairs = own.iter().zip(model.iter().map(T::as_ref));
+    match pairs.find(|&(own, other)| own != other && known.contains(own.as_str())) {
+        Some((own, other)) => Err(format!("it has {noun} `{own}` where the model has `{other}`")),
+        None => Ok(()),
     }
 }

@@ -1,1 +1,146 @@
 //! Certified bounds on the optimal value.
+//!
+//! ```
+//! use beliefq::{Silent, builtin, solve};
+//!
+//! let report = solve::solve(&builtin::load("tiger")?, &solve::Settings::default(), &Silent)?;
+//! let (lower, upper) = (report.lower.unwrap(), report.upper.unwrap());
+//! assert!(19.3713 < lower && lower <= upper && upper < 19.3714);
+//! # Ok::<(), beliefq::Error>(())
+//! ```
+
+mod action_values;
+mod atlas;
+mod budget;
+mod fixed_point;
+mod ground;
+mod hidden;
+mod informed;
+mod lower;
+mod report;
+mod scale;
+mod search;
+mod settings;
+mod simplex;
+mod survey;
+mod upper;
+
+pub use report::{Report, Stop, interval};
+pub use settings::{Method, Settings};
+pub use simplex::OptimalQ;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::model::Pomdp;
+use crate::policy::AlphaVectors;
+use crate::{Monitor, Result};
+use action_values::ActionValues;
+use budget::Meter;
+use scale::Scale;
+use search::Goal;
+
+/// The work of preparing a search, for each non-zero probability of the model.
+const SETUP: u64 = 120;
+
+/// Bounds the optimal value at the start.
+///
+/// Running out of time or work, or an interruption, is no error: the bounds are then wider, and
+/// still valid. Under [`Settings::work`] alone they are the same for any machine and thread count.
+pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Result<Report> {
+    settings.check()?;
+    let (scale, began) = (Scale::of(model)?, Instant::now());
+    let deadline = settings.duration().and_then(|duration| began.checked_add(duration));
+    let meter =
+        &mut Meter { spent: 0, limit: settings.work.unwrap_or(u64::MAX), deadline, monitor };
+    monitor.begin("solving", 0);
+    // No gap can close beyond the margins for rounding.
+    let is_met = |lower: f64, upper: f64| {
+        let gap = settings.gap.unwrap_or(1e-6 * lower.abs().min(upper.abs()));
+        upper - lower <= gap.max(8.0 * scale.margin)
+    };
+    let (policy, upper) = match settings.method {
+        Method::PointBased => {
+            let memory = |work| settings.bytes(model.states().len(), work);
+            let goal = Goal { starts: model.starts(), is_met: &is_met, memory: &memory };
+            let (policy, upper) = point_based(model, scale, &goal, meter)?;
+            (Some(policy), Some(upper))
+        }
+        Method::Blind => {
+            (Some(blind_policy(model, hidden::blind(model, &scale, meter), &scale)?), None)
+        }
+        method => {
+            let (policy, upper) = relaxed(model, method, &scale, meter)?;
+            (policy, Some(upper))
+        }
+    };
+    let upper = upper.map(|upper| upper + scale.margin);
+    let earns = matches!(settings.method, Method::PointBased | Method::Blind);
+    let lower = policy.as_ref().filter(|_| earns).map(|policy| {
+        model.starts().iter().map(|(weight, start)| weight * policy.best(start).1).sum::<f64>()
+    });
+    let bounds = lower.zip(upper);
+    let stopped = match bounds.map_or(!meter.is_spent(), |(lower, upper)| is_met(lower, upper)) {
+        true => Stop::Converged,
+        false if monitor.interrupted() => Stop::Interrupted,
+        false if meter.is_late() || settings.work.is_none() => Stop::Time,
+        false => Stop::Work,
+    };
+    Ok(Report {
+        model: model.name().to_owned(),
+        discount: scale.discount,
+        method: settings.method,
+        lower,
+        upper,
+        gap: bounds.map(|(lower, upper)| upper - lower),
+        stopped,
+        seconds: began.elapsed().as_secs_f64(),
+        work: meter.spent,
+        vectors: policy.as_ref().map(AlphaVectors::count),
+        policy: policy.map(Arc::new),
+    })
+}
+
+fn point_based(
+    model: &Pomdp,
+    scale: Scale,
+    goal: &Goal,
+    meter: &mut Meter,
+) -> Result<(AlphaVectors, f64)> {
+    let (blind, informed) = search::first_bounds(model, &scale, meter);
+    let (transitions, emissions) = model.non_zeros();
+    let setup = SETUP * (transitions / 8 + emissions) as u64;
+    if meter.spent.saturating_add(setup) >= meter.limit || meter.is_late() {
+        return Ok((blind_policy(model, blind, &scale)?, informed.at(goal.starts)));
+    }
+    meter.spent += setup;
+    let found =
+        search::search(model, scale, (blind, informed), atlas::Atlas::new(model), goal, meter);
+    Ok((found.policy, found.upper))
+}
+
+fn blind_policy(model: &Pomdp, mut values: Vec<Vec<f64>>, scale: &Scale) -> Result<AlphaVectors> {
+    values.iter_mut().flatten().for_each(|value| *value -= scale.margin);
+    AlphaVectors::new(model, values.into_iter().enumerate().collect())
+}
+
+/// The upper bounds that let the agent see the state, each of which starts from the one before.
+fn relaxed(
+    model: &Pomdp,
+    method: Method,
+    scale: &Scale,
+    meter: &mut Meter,
+) -> Result<(Option<AlphaVectors>, f64)> {
+    let parts = if method == Method::Qmdp { 1 } else { 2 };
+    let mut table = meter.share(parts, |meter| hidden::qmdp(model, scale, meter));
+    if method != Method::Qmdp {
+        informed::fast(model, &mut table, scale, meter);
+    }
+    let values = ActionValues::new(model.actions().len(), scale.floor, &table);
+    let upper = values.at(model.starts());
+    if method == Method::Tib {
+        let tighter = informed::tighter(model, &table, scale, meter)?;
+        return Ok((None, tighter.map_or(upper, |tighter| tighter.min(upper))));
+    }
+    Ok((Some(AlphaVectors::new(model, values.columns())?), upper))
+}

@@ -1,0 +1,141 @@
+//! Policy files: pomdp-solve's `.alpha`, APPL's `.policy` and this crate's JSON.
+
+mod alpha;
+mod appl;
+mod json;
+
+use std::path::Path;
+
+use super::text;
+use crate::base::files;
+use crate::mdp::Mdp;
+use crate::model::Pomdp;
+use crate::policy::{AlphaVectors, Greedy, Learned, Policy};
+use crate::{Error, Result};
+
+/// A format of policy files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// pomdp-solve's `.alpha`.
+    Alpha,
+    /// APPL's `.policy`.
+    Appl,
+    /// This crate's `.json`.
+    Json,
+}
+
+impl Format {
+    /// The format to write, by the extension of a file's name.
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().map(|e| e.to_string_lossy().to_lowercase()).as_deref() {
+            Some("alpha") => Ok(Self::Alpha),
+            Some("policy") => Ok(Self::Appl),
+            Some("json") => Ok(Self::Json),
+            _ => Err(Error::input(format!(
+                "{}: a policy file's name ends in .alpha, .policy or .json",
+                path.display()
+            ))),
+        }
+    }
+}
+
+/// What a policy file holds.
+pub enum Stored {
+    /// A solver's policy.
+    Vectors(AlphaVectors),
+    /// A learner's policy.
+    Greedy(Greedy),
+}
+
+impl Stored {
+    /// The policy, of whichever kind.
+    pub fn policy(&self) -> &dyn Policy {
+        match self {
+            Self::Vectors(policy) => policy,
+            Self::Greedy(policy) => policy,
+        }
+    }
+}
+
+/// Reads a policy for `mdp`, which is the belief MDP of `model` if there is one. Also returns the
+/// hash of the model that the policy was made for, if the file records it.
+///
+/// The first character tells the format, since other programs name their files freely. A policy
+/// that does not fit is refused.
+pub fn read(
+    path: impl AsRef<Path>,
+    mdp: &dyn Mdp,
+    model: Option<&Pomdp>,
+) -> Result<(Stored, Option<String>)> {
+    let path = path.as_ref();
+    let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let text = text::plain_spaces(text::read(path, gzipped)?);
+    let file = path.display().to_string();
+    let read = || match text.trim_start().chars().next() {
+        None => Err(Error::input("the file is empty")),
+        Some('{') => json::read(&text, mdp, model).map(Ok),
+        Some('<') => {
+            Ok(appl::read(&text, finite(model)?).map(|policy| (Stored::Vectors(policy), None)))
+        }
+        Some(_) => {
+            Ok(alpha::read(&text, finite(model)?).map(|policy| (Stored::Vectors(policy), None)))
+        }
+    };
+    match read() {
+        Ok(Ok(stored)) => Ok(stored),
+        Ok(Err(mistake)) => Err(Error::input(mistake.show(&file, &text).to_string())),
+        Err(error) => Err(Error::input(format!("{file}: {error}"))),
+    }
+}
+
+fn finite(model: Option<&Pomdp>) -> Result<&Pomdp> {
+    model
+        .ok_or_else(|| Error::input("alpha vectors are for POMDPs, and this problem is continuous"))
+}
+
+/// Writes alpha vectors for `model`, in the format that the extension names. Only JSON records
+/// `settings`, which says how they were made.
+pub fn write(
+    path: impl AsRef<Path>,
+    policy: &AlphaVectors,
+    model: &Pomdp,
+    settings: &serde_json::Value,
+) -> Result<()> {
+    let format = Format::of(path.as_ref())?;
+    if policy.regions.states() != model.states().len() {
+        return Err(Error::input(format!(
+            "the policy is not for the states of `{}`",
+            model.name()
+        )));
+    }
+    files::write_with(path.as_ref(), |file| match format {
+        Format::Alpha => alpha::write(file, policy),
+        Format::Appl => appl::write(file, policy, model),
+        Format::Json => json::write_vectors(file, policy, model, settings),
+    })
+}
+
+/// Writes a learned policy as JSON, with the name and the hash of its problem.
+pub fn write_learned(
+    path: impl AsRef<Path>,
+    learned: &Learned,
+    (name, hash): (&str, &str),
+    settings: &serde_json::Value,
+) -> Result<()> {
+    files::write_with(path.as_ref(), |file| {
+        json::write(file, json::GREEDY, (name, hash), settings, learned)
+    })
+}
+
+/// Writes numbers that read back exactly, each followed by a space.
+fn write_numbers(file: &mut dyn std::io::Write, numbers: &[f64]) -> std::io::Result<()> {
+    for same in numbers.chunk_by(|a, b| a == b) {
+        file.write_all(format!("{:?} ", same[0]).repeat(same.len()).as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Reads numbers that are set apart by white space.
+fn read_numbers(text: &str) -> Result<Vec<f64>, String> {
+    text.split_ascii_whitespace().map(crate::model::parse_real).collect()
+}

@@ -1,0 +1,130 @@
+//! The vectors of one region, laid out to find the best one at a belief.
+
+use std::sync::Arc;
+
+use super::regions::dot;
+use crate::mdp::lanes::larger;
+
+/// How many vectors a tile holds.
+pub(crate) const TILE: usize = 32;
+
+/// Weights and regrets below this are taken as 0, which keeps subnormal numbers out of products.
+pub(crate) const TINY: f32 = 1e-18;
+
+/// One state's entries of the vectors of a tile.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+struct Row([f32; TILE]);
+
+/// Holds each vector's *regret* in single precision: how far it lies below the best of the first
+/// vectors, state by state. Regrets are small where it matters, so rounding costs them little.
+///
+/// A clone shares the tiles.
+#[derive(Clone)]
+pub(crate) struct Shelf {
+    /// The caller's name for each vector.
+    ids: Vec<u32>,
+    tops: Arc<[f64]>,
+    /// Brings regrets into the range of `f32`.
+    scale: f64,
+    /// For each state, the largest size of a regret, unscaled.
+    spreads: Vec<f64>,
+    tiles: Vec<Arc<[Row]>>,
+}
+
+impl Shelf {
+    /// Shelves vectors of `length` entries, no two of which differ by much more than `span`.
+    pub fn new<'a>(
+        length: usize,
+        span: f64,
+        vectors: impl Iterator<Item = (usize, &'a [f64])> + Clone,
+    ) -> Self {
+        let mut tops = vec![f64::NEG_INFINITY; length];
+        for (_, values) in vectors.clone() {
+            tops.iter_mut().zip(values).for_each(|(top, &value)| *top = larger(*top, value));
+        }
+        let mut shelf = Self {
+            ids: Vec::new(),
+            tops: tops.into(),
+            scale: 1.0 / span.max(1e-300),
+            spreads: vec![0.0; length],
+            tiles: Vec::new(),
+        };
+        vectors.for_each(|(id, values)| shelf.push(id, values));
+        shelf
+    }
+
+    pub fn push(&mut self, id: usize, values: &[f64]) {
+        let (tile, column) = (self.ids.len() / TILE, self.ids.len() % TILE);
+        if column == 0 {
+            self.tiles
+                .push(std::iter::repeat_n(Row([f32::INFINITY; TILE]), values.len()).collect());
+        }
+        self.ids.push(id as u32);
+        let rows = Arc::make_mut(&mut self.tiles[tile]).iter_mut().zip(&mut self.spreads);
+        for ((row, spread), (top, value)) in rows.zip(self.tops.iter().zip(values)) {
+            *spread = larger(*spread, (top - value).abs());
+            let regret = ((top - value) * self.scale) as f32;
+            row.0[column] = if regret.abs() < TINY { 0.0 } else { regret };
+        }
+    }
+
+    #[inline(always)]
+    pub fn tiles(&self) -> usize {
+        self.tiles.len()
+    }
+
+    /// The name of the `index`-th vector shelved.
+    #[inline(always)]
+    pub fn id(&self, index: usize) -> Option<usize> {
+        self.ids.get(index).map(|&id| id as usize)
+    }
+
+    /// Appends the entries that can change a vector's value by `tolerance` or more, as weights.
+    #[inline(always)]
+    pub fn weigh(&self, entries: &[(u32, f64)], tolerance: f64, weights: &mut Vec<(u32, f32)>) {
+        let mut kept = weights.len();
+        weights.resize(kept + entries.len(), (0, 0.0));
+        let room = &mut weights[..];
+        for &(place, mass) in entries {
+            room[kept] = (place, mass as f32);
+            let matters = mass * self.spreads[place as usize] >= tolerance;
+            kept += usize::from(matters & (mass as f32 >= TINY));
+        }
+        weights.truncate(kept);
+    }
+
+    /// The value at a belief of a vector that has this regret there.
+    pub fn value(&self, entries: &[(u32, f64)], regret: f32) -> f64 {
+        dot(entries, &self.tops) - f64::from(regret) / self.scale
+    }
+
+    /// The weighted regret of each vector of a tile. Given a weight, it is infinite for those
+    /// that the tile lacks. Each sum has its own lane, so every processor gives the same bits.
+    #[inline(always)]
+    pub fn regrets(&self, tile: usize, weights: &[(u32, f32)]) -> [f32; TILE] {
+        let rows = &self.tiles[tile][..];
+        let mut sums = [0.0; TILE];
+        let (pairs, rest) = weights.as_chunks::<2>();
+        for &[(first, u), (second, v)] in pairs {
+            let (x, y) = (&rows[first as usize].0, &rows[second as usize].0);
+            (0..TILE).for_each(|k| sums[k] += u * x[k] + v * y[k]);
+        }
+        for &(place, weight) in rest {
+            let x = &rows[place as usize].0;
+            (0..TILE).for_each(|k| sums[k] += weight * x[k]);
+        }
+        sums
+    }
+}
+
+/// The least of a tile's regrets.
+#[inline(always)]
+pub(crate) fn least(regrets: &[f32; TILE]) -> f32 {
+    let smaller = |a: f32, b: f32| if a < b { a } else { b };
+    let eight: [f32; 8] = std::array::from_fn(|k| {
+        smaller(smaller(regrets[k], regrets[k + 8]), smaller(regrets[k + 16], regrets[k + 24]))
+    });
+    let four: [f32; 4] = std::array::from_fn(|k| smaller(eight[k], eight[k + 4]));
+    smaller(smaller(four[0], four[2]), smaller(four[1], four[3]))
+}

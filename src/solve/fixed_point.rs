@@ -1,0 +1,123 @@
+//! Gauss–Seidel iteration of a monotone `γ`-contraction, with a bound on the error at any stop.
+
+use std::ops::Range;
+
+use super::budget::Meter;
+use crate::mdp::lanes::{Lanes, WIDTH, larger};
+
+/// How far the fixed point may lie above and below the iterate, in any entry.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Distance {
+    pub above: f64,
+    /// Stronger than its name: the iterate less this is nowhere above its own image.
+    pub below: f64,
+}
+
+impl Distance {
+    pub const UNKNOWN: Self = Self { above: f64::INFINITY, below: f64::INFINITY };
+}
+
+/// The values during one sweep, which sets each entry of the moving range once.
+pub(super) struct Sweep<'a> {
+    pub values: &'a mut [f64],
+    first: usize,
+    /// What the latest sweep added to each moving entry.
+    changes: Vec<f32>,
+    rise: Lanes,
+    fall: Lanes,
+    /// The inner products of this sweep's changes with themselves and with those before.
+    square: Lanes,
+    overlap: Lanes,
+}
+
+impl Sweep<'_> {
+    /// Replaces the entries from `at` on.
+    #[inline(always)]
+    pub fn set(&mut self, at: usize, new: &[f64]) {
+        let (values, values_left) = self.values[at..][..new.len()].as_chunks_mut::<WIDTH>();
+        let changes = &mut self.changes[at - self.first..][..new.len()];
+        let (changes, changes_left) = changes.as_chunks_mut::<WIDTH>();
+        let (new, new_left) = new.as_chunks::<WIDTH>();
+        let (mut rise, mut fall) = (self.rise, self.fall);
+        let (mut square, mut overlap) = (self.square, self.overlap);
+        let mut note = |change: Lanes, before: Lanes| {
+            rise = rise.zip(change, larger);
+            fall = fall.zip(change * -1.0, larger);
+            square += change * change;
+            overlap += change * before;
+        };
+        for ((values, changes), new) in values.iter_mut().zip(changes).zip(new) {
+            let change = Lanes(*new) - Lanes(*values);
+            note(change, Lanes(changes.map(f64::from)));
+            (*values, *changes) = (*new, change.0.map(|x| x as f32));
+        }
+        for ((value, change), &new) in values_left.iter_mut().zip(changes_left).zip(new_left) {
+            note(Lanes([new - *value, 0.0, 0.0, 0.0]), Lanes::splat(f64::from(*change)));
+            (*value, *change) = (new, (new - *value) as f32);
+        }
+        (self.rise, self.fall, self.square, self.overlap) = (rise, fall, square, overlap);
+    }
+}
+
+/// What to iterate on, and how far.
+pub(super) struct Iteration {
+    pub discount: f64,
+    /// The distance from the fixed point that is close enough.
+    pub tolerance: f64,
+    /// The entries that move; the others are only read.
+    pub moving: Range<usize>,
+    /// What is known of the first values.
+    pub distance: Distance,
+}
+
+impl Iteration {
+    /// Sweeps at least once, and until the tolerance is met or the meter is spent. `sweep` returns
+    /// `false` if it gave up half way.
+    ///
+    /// After a whole sweep whose largest change is `d`, each entry is within `γd` of its image, and
+    /// so within `γd / (1 − γ)` of the fixed point. That holds wherever the sweep began, which
+    /// leaves us free to leap: when two sweeps move the same way at ratio `ρ`, all later ones
+    /// would add `ρ / (1 − ρ)` times as much. Discounts near 1 need that.
+    pub fn run(
+        self,
+        values: &mut [f64],
+        meter: &mut Meter,
+        mut sweep: impl FnMut(&mut Sweep, &mut Meter) -> bool,
+    ) -> Distance {
+        let Self { discount, tolerance, moving, mut distance } = self;
+        let zero = Lanes::ZERO;
+        let (first, changes) = (moving.start, vec![0.0; moving.len()]);
+        let mut state =
+            Sweep { values, first, changes, rise: zero, fall: zero, square: zero, overlap: zero };
+        let reach =
+            |change: Lanes| change.0.into_iter().fold(0.0, larger) * discount / (1.0 - discount);
+        let (mut square_before, mut square_at_leap) = (0.0, f64::INFINITY);
+        let (mut closest, mut idle) = (f64::INFINITY, 0.0);
+        loop {
+            (state.rise, state.fall, state.square, state.overlap) = (zero, zero, zero, zero);
+            if !sweep(&mut state, meter) {
+                return Distance { below: f64::INFINITY, ..distance };
+            }
+            distance =
+                Distance { above: reach(state.rise).min(distance.above), below: reach(state.fall) };
+            let error = reach(state.rise).max(distance.below);
+            // Rounding can keep the last digits moving for ever.
+            (closest, idle) = if error < closest { (error, 0.0) } else { (closest, idle + 1.0) };
+            if error <= tolerance || idle * (1.0 - discount) > 30.0 || meter.is_spent() {
+                return distance;
+            }
+            let (square, overlap) = (state.square.sum(), state.overlap.sum());
+            let ratio = (overlap / square_before).min(discount);
+            let misalignment = 1.0 - overlap * overlap / (square * square_before);
+            square_before = square;
+            // A leap that did harm is not followed by another until the harm is undone.
+            if ratio > 0.5 && misalignment < 0.01 * (1.0 - ratio) && square < square_at_leap {
+                let leap = ratio / (1.0 - ratio);
+                let entries = state.values[moving.clone()].iter_mut().zip(&state.changes);
+                entries.for_each(|(value, &change)| *value += leap * f64::from(change));
+                distance.above += 1.001 * distance.below * leap * (1.0 - discount) / discount;
+                (square_before, square_at_leap) = (0.0, 0.5 * square);
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Bounds that ignore the observations: the blind policies below, and QMDP above.
+
+use super::budget::Meter;
+use super::fixed_point::{Distance, Iteration};
+use super::scale::Scale;
+use crate::mdp::lanes::larger;
+use crate::model::Pomdp;
+
+/// The value in each state of always taking one action (Hauskrecht, 2000), for each action.
+pub(super) fn blind(model: &Pomdp, scale: &Scale, meter: &mut Meter) -> Vec<Vec<f64>> {
+    let actions = model.actions().len();
+    let evaluate = |action| {
+        let left = (actions - action) as u32;
+        let (values, distance) =
+            meter.share(left, |meter| solve(model, action..action + 1, scale, meter));
+        values.into_iter().map(|value| (value - distance.below).max(scale.floor)).collect()
+    };
+    (0..actions).map(evaluate).collect()
+}
+
+/// `Q(s, a)` for an agent that sees the state after the first step (Littman and others, 1995), by
+/// state and then action.
+pub(super) fn qmdp(model: &Pomdp, scale: &Scale, meter: &mut Meter) -> Vec<f64> {
+    let actions = model.actions().len();
+    let (values, distance) = solve(model, 0..actions, scale, meter);
+    let value = |next: usize| (values[next] + distance.above).min(scale.ceiling);
+    let mut table = Vec::with_capacity(values.len() * actions);
+    for (state, action) in (0..values.len()).flat_map(|s| (0..actions).map(move |a| (s, a))) {
+        let future: f64 = model.transition(action, state).iter().map(|(s, p)| p * value(s)).sum();
+        table.push(model.expected_reward(action, state) + scale.discount * future);
+    }
+    meter.charge(10 * table.len());
+    table
+}
+
+/// The optimal values of the MDP on the hidden states, with these actions alone.
+fn solve(
+    model: &Pomdp,
+    actions: std::ops::Range<usize>,
+    scale: &Scale,
+    meter: &mut Meter,
+) -> (Vec<f64>, Distance) {
+    let (states, discount) = (model.states().len(), scale.discount);
+    let work = actions.len() * (6 * states + 2 * model.non_zeros().0 / model.actions().len());
+    let mut values = vec![0.0f64.clamp(scale.floor, scale.ceiling); states];
+    let iteration = Iteration {
+        discount,
+        tolerance: scale.margin,
+        moving: 0..states,
+        distance: Distance::UNKNOWN,
+    };
+    let distance = iteration.run(&mut values, meter, |sweep, meter| {
+        for state in 0..states {
+            let value = |action| {
+                // Solving for the chance of staying settles an absorbing state in one sweep.
+                let (mut staying, mut future) = (0.0, 0.0);
+                for (next, p) in model.transition(action, state).iter() {
+                    if next == state { staying = p } else { future += p * sweep.values[next] }
+                }
+                (model.expected_reward(action, state) + discount * future)
+                    / (1.0 - discount * staying)
+            };
+            let best = actions.clone().map(value).fold(f64::NEG_INFINITY, larger);
+            sweep.set(state, &[best]);
+        }
+        meter.charge(work + 8 * states);
+        true
+    });
+    (values, distance)
+}

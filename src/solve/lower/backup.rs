@@ -1,0 +1,141 @@
+//! The point-based backup, which adds a node.
+
+use rustc_hash::FxHashMap;
+
+use super::{Lower, Tools};
+use crate::solve::action_values::entry;
+use crate::solve::ground::Point;
+
+/// What a backup found to be best at its belief.
+enum Found {
+    Old(usize),
+    New { action: usize, successors: Vec<u32>, vector: Vec<f64> },
+}
+
+impl Lower<'_> {
+    /// Backs up all trajectories in step from their ends, so that each depth sees the nodes that
+    /// the one below it added.
+    pub(super) fn back_up_along(&mut self, trajectories: Vec<Vec<Point>>) {
+        let deepest = trajectories.iter().map(Vec::len).max().unwrap_or(0);
+        let discounts = std::iter::successors(Some(1.0), |w| Some(w * self.ground.scale.discount));
+        let weights: Vec<f64> = discounts.take(deepest).collect();
+        let (before, mut tried) = (self.controller.nodes.len(), 0);
+        for (depth, weight) in weights.into_iter().enumerate().rev() {
+            if self.meter.is_spent() {
+                return;
+            }
+            let mut points: Vec<(&Point, f64)> = Vec::new();
+            for point in trajectories.iter().filter_map(|path| path.get(depth)) {
+                let same = |held: &Point| {
+                    held.region == point.region && held.belief.is_same(&point.belief)
+                };
+                match points.iter_mut().find(|(held, _)| same(held)) {
+                    Some((_, total)) => *total += weight,
+                    None => points.push((point, weight)),
+                }
+            }
+            tried += points.len();
+            let (mut spent, least_gain) = (self.meter.spent, self.tolerance / weight.max(0.01));
+            let found = self.pool.map(self.ground, &mut spent, &points, |tools, (point, _)| {
+                self.back_up(tools, point, least_gain)
+            });
+            self.meter.spent = spent;
+            self.admit(&points, found);
+        }
+        let admitted = (self.controller.nodes.len() - before) as f64 / tried as f64;
+        let factor = if admitted < 0.25 { 0.8 } else { 1.1 };
+        self.tolerance *= factor;
+    }
+
+    fn admit(&mut self, points: &[(&Point, f64)], found: Vec<Found>) {
+        let (mut added, mut entries) = (FxHashMap::default(), Vec::new());
+        for (&(&Point { region, ref belief }, weight), found) in points.iter().zip(found) {
+            let node = match found {
+                Found::Old(node) => node,
+                Found::New { action, successors, vector } => {
+                    *added.entry((region, action, successors.clone())).or_insert_with(|| {
+                        self.meter.spent += 8 * vector.len() as u64;
+                        self.library.shelves[region].push(self.controller.nodes.len(), &vector);
+                        self.controller.push(region, action, successors, vector.into_iter())
+                    })
+                }
+            };
+            self.witnesses.resize(self.controller.values.len(), 0.0);
+            entries.clear();
+            self.ground.atlas.regions.localise(region, belief, &mut entries);
+            self.witness(node, &entries, weight);
+        }
+    }
+
+    /// Records that `node` is the best at a belief of this weight.
+    pub(super) fn witness(&mut self, node: usize, entries: &[(u32, f64)], weight: f64) {
+        let witness = &mut self.witnesses[self.controller.nodes[node].entries.clone()];
+        entries.iter().for_each(|&(place, mass)| witness[place as usize] += (weight * mass) as f32);
+        self.meter.spent += 50 + 3 * entries.len() as u64;
+    }
+
+    /// The best plan at `point` whose successors are nodes, if it beats every node by `least_gain`.
+    fn back_up(&self, tools: &mut Tools, point: &Point, least_gain: f64) -> Found {
+        let (ground, Point { region, belief }) = (self.ground, point);
+        let (held, value) = self.best_at(tools, *region, belief);
+        ground.informed.mix(belief, &mut tools.mixed);
+        let (mut most, mut best) = (value + least_gain, None);
+        let mut branches = Vec::new();
+        for action in 0..ground.model.actions().len() {
+            if entry(&tools.mixed, action) <= most {
+                continue;
+            }
+            self.branch(tools, point, action, least_gain, &mut branches);
+            let queries = &tools.queries;
+            let future = branches.iter().enumerate().map(|(query, &(_, probability))| {
+                probability * queries.value(query, self.controller.vector(queries.list[query].best))
+            });
+            let value =
+                tools.filter.reward(belief, action) + ground.scale.discount * future.sum::<f64>();
+            if value > most {
+                let mut successors = self.fallbacks(*region, action).to_vec();
+                for (&(rank, _), query) in branches.iter().zip(&queries.list) {
+                    successors[rank] = query.best as u32;
+                }
+                (most, best) = (value, Some((action, successors)));
+            }
+        }
+        let Some((action, successors)) = best else { return Found::Old(held) };
+        let offsets =
+            successors.iter().map(|&next| self.controller.nodes[next as usize].entries.start);
+        let vector =
+            tools.backer.back_up(ground, (*region, action), offsets, &self.controller.values);
+        tools.queries.work += ground.atlas.step(*region, action).work;
+        Found::New { action, successors, vector: vector.to_vec() }
+    }
+
+    /// Finds the best node after each observation, to within about `tolerance` in all. Each branch
+    /// is an outcome's rank and probability, and has the query of the same number.
+    pub(super) fn branch(
+        &self,
+        tools: &mut Tools,
+        point: &Point,
+        action: usize,
+        tolerance: f64,
+        branches: &mut Vec<(usize, f64)>,
+    ) {
+        let (atlas, queries) = (&self.ground.atlas, &mut tools.queries);
+        let step = atlas.step(point.region, action);
+        queries.clear();
+        branches.clear();
+        tools.filter.branch(&point.belief, action, |observation, probability, next| {
+            let rank = step.rank(observation);
+            let region = step.outcomes[rank].region as usize;
+            queries.push(
+                &self.library,
+                &atlas.regions,
+                region,
+                next,
+                0.3 * tolerance / probability,
+            );
+            branches.push((rank, probability));
+        });
+        queries.work += 100 + 30 * point.belief.lanes.len();
+        queries.answer(&self.library);
+    }
+}

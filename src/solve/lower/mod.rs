@@ -1,0 +1,198 @@
+//! The lower bound: policy iteration on a finite-state controller, at sampled beliefs.
+//!
+//! It alternates two phases. *Growing* samples trajectories and backs up along them from the end,
+//! which adds nodes. *Rewiring* points each edge at the best node for the beliefs that cross it,
+//! drops what is then out of reach, and solves for the new values. Rewiring closes loops, and so
+//! gains at once what backups would gain over a whole horizon. It can also lose, so the best
+//! policy so far is kept aside.
+
+mod backup;
+mod controller;
+mod library;
+mod renew;
+mod rewire;
+mod sample;
+mod solve;
+
+pub(super) use library::{Library, Queries};
+
+use super::atlas::Backer;
+use super::budget::Meter;
+use super::ground::{Bench, Ground, Point, Pool};
+use crate::belief::Filter;
+use crate::mdp::lanes::Lanes;
+use crate::policy::AlphaVectors;
+use controller::Controller;
+
+/// The bytes that an entry of a vector takes at the peak, in all its copies.
+const ENTRY_BYTES: usize = 24;
+
+pub(super) struct Lower<'a> {
+    ground: &'a Ground,
+    pub meter: Meter<'a>,
+    pool: Pool<Tools>,
+    controller: Controller,
+    pub library: Library,
+    /// Laid out as the controller's values: the weighted sum of the sampled beliefs at which each
+    /// node has been the best since the last rewiring.
+    witnesses: Vec<f32>,
+    /// By region, action and outcome: the successor for an observation that a node's own belief
+    /// rules out.
+    fallbacks: Vec<Vec<u32>>,
+    /// The best node at each start.
+    roots: Vec<usize>,
+    best: Option<(f64, AlphaVectors)>,
+    /// The least gain that earns a new node. It follows the share of backups that do.
+    tolerance: f64,
+    /// Paths that the upper bound would have followed.
+    pub guides: Vec<Vec<Point>>,
+    pub trajectories: u64,
+    /// The work at which growing gives way to rewiring.
+    rewire_at: u64,
+    rewired_at: u64,
+    /// How many rewirings in a row have lost value at the start.
+    failures: u32,
+}
+
+/// One thread's buffers.
+struct Tools {
+    filter: Filter,
+    backer: Backer,
+    queries: Queries,
+    mixed: Vec<Lanes>,
+}
+
+impl Bench for Tools {
+    fn new(ground: &Ground) -> Self {
+        let (filter, backer) = (ground.filter.clone(), Backer::new(&ground.model));
+        Self { filter, backer, queries: Queries::default(), mixed: Vec::new() }
+    }
+
+    fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.queries.work)
+    }
+}
+
+impl<'a> Lower<'a> {
+    /// Begins with the values of the blind policies.
+    pub fn new(ground: &'a Ground, blind: Vec<Vec<f64>>, meter: Meter<'a>) -> Self {
+        let controller = Controller::blind(ground, blind);
+        let mut this = Self {
+            ground,
+            meter,
+            pool: Pool::new(),
+            library: controller.library(ground, 0..controller.nodes.len()),
+            witnesses: vec![0.0; controller.values.len()],
+            controller,
+            fallbacks: Vec::new(),
+            roots: ground.atlas.entries.clone(),
+            best: None,
+            tolerance: 0.0,
+            guides: Vec::new(),
+            trajectories: 0,
+            rewire_at: 0,
+            rewired_at: 0,
+            failures: 0,
+        };
+        this.choose_fallbacks();
+        this.choose_roots();
+        this.tolerance = 1e-3 * (ground.informed.at(&ground.starts) - this.value()).max(0.0);
+        this.rewire_at = 3 * this.meter.spent;
+        this
+    }
+
+    /// The bound at the start.
+    pub fn value(&self) -> f64 {
+        let current = self.controller.value(self.ground, &self.roots);
+        self.best.as_ref().map_or(current, |(best, _)| best.max(current))
+    }
+
+    /// Improves the bound until `work` has been spent in all, within about `bytes` of memory.
+    pub fn advance(&mut self, work: u64, bytes: usize, upper: f64) {
+        let scale = &self.ground.scale;
+        let finest = (1e-3 * (upper - self.value())).max(scale.margin) * (1.0 - scale.discount);
+        let room = bytes / ENTRY_BYTES;
+        while self.meter.spent < work && !self.meter.is_spent() {
+            let began = self.meter.spent;
+            let is_full = self.controller.size() > room && began > self.rewired_at;
+            if is_full || began >= self.rewire_at {
+                self.renew(room);
+                let now = self.meter.spent;
+                self.rewired_at = now;
+                let wait = (now - began) as f64 * 2.0 * (1.0 + 1.0 * self.failures.min(4) as f64);
+                self.rewire_at = now + (wait as u64).max(now / 8);
+            } else {
+                let trajectories = self.sample();
+                self.back_up_along(trajectories);
+                self.tolerance = self.tolerance.max(finest);
+            }
+            self.choose_roots();
+        }
+    }
+
+    /// The best policy found.
+    pub fn finish(mut self) -> AlphaVectors {
+        self.keep_if_best();
+        self.best.expect("the first policy is always kept").1
+    }
+
+    fn keep_if_best(&mut self) {
+        let value = self.controller.value(self.ground, &self.roots);
+        if self.best.as_ref().is_none_or(|(best, _)| value > *best) {
+            self.best = None;
+            self.best = Some((value, self.controller.policy(self.ground, &self.roots)));
+            self.meter.spent += self.controller.values.len() as u64;
+        }
+    }
+
+    fn choose_roots(&mut self) {
+        let (ground, mut spent) = (self.ground, self.meter.spent);
+        let starts: Vec<usize> = (0..ground.starts.len()).collect();
+        self.roots = self.pool.map(ground, &mut spent, &starts, |tools, &start| {
+            let (region, belief) = (ground.atlas.entries[start], &ground.starts[start].1);
+            let (found, value) = self.best_at(tools, region, belief);
+            let held = self.roots[start];
+            if tools.queries.value(0, self.controller.vector(held)) > value { held } else { found }
+        });
+        self.meter.spent = spent;
+    }
+
+    /// The best node at one belief, and its value. The belief stays behind as the only query.
+    fn best_at(
+        &self,
+        tools: &mut Tools,
+        region: usize,
+        belief: &crate::mdp::Vector,
+    ) -> (usize, f64) {
+        let queries = &mut tools.queries;
+        queries.clear();
+        queries.push(&self.library, &self.ground.atlas.regions, region, belief, 0.0);
+        queries.answer(&self.library);
+        let best = queries.list[0].best;
+        (best, queries.value(0, self.controller.vector(best)))
+    }
+
+    /// For each outcome, the best node for an agent that knows only the observation.
+    fn choose_fallbacks(&mut self) {
+        let (ground, mut spent) = (self.ground, self.meter.spent);
+        let (atlas, actions) = (&ground.atlas, ground.model.actions().len());
+        let pairs: Vec<usize> = (0..atlas.regions.count() * actions).collect();
+        self.fallbacks = self.pool.map(ground, &mut spent, &pairs, |tools, &pair| {
+            let step = atlas.step(pair / actions, pair % actions);
+            let mut belief = crate::mdp::Vector::default();
+            let choose = |outcome: &super::atlas::Outcome| {
+                let members = atlas.regions.members(outcome.region as usize);
+                belief.clear();
+                step.likelihoods(outcome)
+                    .for_each(|(place, p)| belief.add(members[place as usize] as usize, p));
+                self.best_at(tools, outcome.region as usize, &belief).0 as u32
+            };
+            step.outcomes.iter().map(choose).collect()
+        });
+        self.meter.spent = spent;
+    }
+
+    fn fallbacks(&self, region: usize, action: usize) -> &[u32] {
+        &self.fallbacks[region * self.ground.model.actions().len() + action]
+    }
+}

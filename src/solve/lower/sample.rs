@@ -1,0 +1,103 @@
+//! Sampling the beliefs to improve at.
+
+use super::{Lower, Tools};
+use crate::Rng;
+use crate::mdp::Vector;
+use crate::solve::action_values::greatest;
+use crate::solve::ground::Point;
+
+/// Who chooses the actions while a trajectory strays from the current policy.
+#[derive(Clone, Copy)]
+enum Detour {
+    /// An agent that sees the state (Shani and others, 2007), which finds distant rewards.
+    Seeing,
+    /// The Fast Informed Bound at the belief.
+    Informed,
+    /// One action, drawn at random and repeated, which finds the worth of gathering information.
+    Repeating(usize),
+}
+
+impl Lower<'_> {
+    /// A batch of trajectories, more as the controller grows.
+    pub(super) fn sample(&mut self) -> Vec<Vec<Point>> {
+        let count = (self.controller.nodes.len() as u64 / 200).clamp(4, 32);
+        let jobs: Vec<(u64, Vec<Point>)> = (self.trajectories..self.trajectories + count)
+            .map(|index| {
+                (
+                    index,
+                    if index % 3 == 0 { self.guides.pop().unwrap_or_default() } else { Vec::new() },
+                )
+            })
+            .collect();
+        self.trajectories += count;
+        let mut spent = self.meter.spent;
+        let trajectories =
+            self.pool.map(self.ground, &mut spent, &jobs, |tools, (index, guide)| {
+                self.roll_out(tools, guide.clone(), &mut Rng::stream(0, "trajectory", *index))
+            });
+        self.meter.spent = spent;
+        trajectories
+    }
+
+    /// Continues `path`, or begins one, with the current policy but for one detour.
+    fn roll_out(&self, tools: &mut Tools, mut path: Vec<Point>, rng: &mut Rng) -> Vec<Point> {
+        let (ground, model) = (self.ground, &self.ground.model);
+        let (discount, informed) = (ground.scale.discount, &ground.informed);
+        let longest = (3.0 / (1.0 - discount)).min(100.0 + (self.trajectories as f64).sqrt() * 4.0);
+        let length = path.len() + 1 + (longest * rng.uniform().sqrt()) as usize;
+        // The policy's own episodes are often short, so early detours are favoured.
+        let mut until_detour = if path.is_empty() {
+            (longest * 0.5 * rng.uniform() * rng.uniform() * rng.uniform()) as usize
+        } else {
+            0
+        };
+        let (detour, mut detour_left) = match rng.below(8) {
+            0..2 => (Detour::Seeing, length),
+            2 => (Detour::Seeing, 1 + rng.below(8)),
+            3 => (Detour::Informed, 1 + rng.below(length)),
+            4 => (Detour::Informed, 1 + rng.below(4)),
+            5 | 6 => (Detour::Repeating(rng.below(model.actions().len())), 1 + rng.below(3)),
+            _ => (Detour::Informed, 0),
+        };
+        if path.is_empty() {
+            let start = rng.pick(ground.starts.iter().map(|&(weight, _)| weight).enumerate());
+            path.push(ground.start(start.unwrap_or(0)));
+        }
+        let mut state = rng.pick(path[path.len() - 1].belief.iter()).unwrap_or(0);
+        let (mut weight, mut blocks) = (1.0, 0);
+        while path.len() < length && blocks < MOST_BLOCKS {
+            let Point { region, belief } = &path[path.len() - 1];
+            let (node, value) = self.best_at(tools, *region, belief);
+            informed.mix(belief, &mut tools.mixed);
+            if weight * (greatest(&tools.mixed) - value) <= self.tolerance {
+                break;
+            }
+            let action = match detour {
+                _ if until_detour > 0 || detour_left == 0 => self.controller.nodes[node].action,
+                Detour::Seeing => informed.best(informed.row(state)),
+                Detour::Informed => informed.best(&tools.mixed),
+                Detour::Repeating(action) => action,
+            };
+            match until_detour {
+                0 => detour_left = detour_left.saturating_sub(1),
+                _ => until_detour -= 1,
+            }
+            state = rng.pick(model.transition(action, state).iter()).unwrap_or(state);
+            let observation = rng.pick(model.emission(action, state).iter()).unwrap_or(0);
+            let mut next = Vector::default();
+            if tools.filter.update(belief, action, observation, &mut next) == 0.0 {
+                break;
+            }
+            tools.queries.work += 300 + next.lanes.len() * (40 + 4 * informed.width);
+            (weight, blocks) = (weight * discount, blocks + next.lanes.len());
+            path.push(Point {
+                region: ground.atlas.step(*region, action).next(observation),
+                belief: next,
+            });
+        }
+        path
+    }
+}
+
+/// A trajectory ends when its beliefs hold this many blocks, some 30 MB.
+const MOST_BLOCKS: usize = 1 << 20;

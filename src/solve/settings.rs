@@ -1,0 +1,76 @@
+//! What to compute, and when to stop.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::count;
+use crate::{Error, Result};
+
+/// A way to bound the optimal value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Method {
+    /// Both bounds, closing in for as long as the search runs
+    #[default]
+    PointBased,
+    /// Lower: the best action to take for ever
+    Blind,
+    /// Upper: as if the state were seen after the first step
+    Qmdp,
+    /// Upper: the Fast Informed Bound, as if the state were seen one step late
+    Fib,
+    /// Upper: the Tighter Informed Bound, as if the state were seen two steps late
+    Tib,
+}
+
+/// How to solve a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct Settings {
+    /// The bounds to compute
+    #[cfg_attr(feature = "cli", arg(long, value_enum, default_value_t, ignore_case = true))]
+    pub method: Method,
+    /// Stop when the bounds are this close [default: a millionth of the value]
+    #[cfg_attr(feature = "cli", arg(long, allow_negative_numbers = true))]
+    pub gap: Option<f64>,
+    /// Stop after this many seconds, or `inf` [default: 5 for the point-based search]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS", allow_negative_numbers = true))]
+    pub time: Option<f64>,
+    /// Stop after this much work, which gives the same numbers anywhere; 1e9 takes about a second
+    #[serde(deserialize_with = "count::optional")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = count::parse::<u64>))]
+    pub work: Option<u64>,
+    /// Megabytes for the search, besides the model [default: grows slowly, to 4096 at most]
+    #[serde(deserialize_with = "count::optional")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MB", value_parser = count::parse::<u64>))]
+    pub memory: Option<u64>,
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<()> {
+        for (name, value) in [("gap", self.gap), ("time", self.time)] {
+            if let Some(value) = value.filter(|value| value.is_nan() || *value < 0.0) {
+                return Err(Error::input(format!("the {name} must be 0 or more, not {value}")));
+            }
+        }
+        match self.memory {
+            Some(0) => Err(Error::input("the memory must be at least 1 MB")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn duration(&self) -> Option<Duration> {
+        let default = (self.method == Method::PointBased && self.work.is_none()).then_some(5.0);
+        Duration::try_from_secs_f64(self.time.or(default)?).ok()
+    }
+
+    /// The bytes that a search may hold after this much work. By default that grows as the root of
+    /// the work: a short run stays small, and a long one is not starved.
+    pub(super) fn bytes(&self, states: usize, work: u64) -> usize {
+        let growing = (16.0 + states as f64 / 250.0).min(200.0) * (1.0 + work as f64 / 1e9).sqrt();
+        (self.memory.map_or(growing.min(4096.0), |megabytes| megabytes as f64) * 1e6) as usize
+    }
+}

@@ -1,0 +1,95 @@
+//! Bounds on `Q*` at every belief, for models of a few states.
+
+use super::atlas::Atlas;
+use super::budget::Meter;
+use super::scale::Scale;
+use super::search::{Found, Goal, first_bounds, search};
+use super::upper::Interpolator;
+use crate::belief::Filter;
+use crate::mdp::Vector;
+use crate::model::Pomdp;
+use crate::policy::Policy;
+use crate::{Error, Monitor, Result};
+
+/// The search closes the mean gap over a regular grid of at most this many beliefs.
+const GRID: usize = 256;
+
+/// Certified bounds on the optimal action values across the whole simplex.
+pub struct OptimalQ {
+    model: Pomdp,
+    filter: Filter,
+    scale: Scale,
+    found: Found,
+}
+
+impl OptimalQ {
+    /// The most states that a model may have.
+    pub const MOST_STATES: usize = 16;
+
+    /// Solves on a budget of `work`, of which 1e9 takes about a second. The result is the same for
+    /// any machine and thread count.
+    pub fn new(model: &Pomdp, work: u64, monitor: &dyn Monitor) -> Result<Self> {
+        let (states, scale) = (model.states().len(), Scale::of(model)?);
+        if states > Self::MOST_STATES {
+            let most = Self::MOST_STATES;
+            return Err(Error::input(format!(
+                "{states} states are too many to solve for at every belief: the limit is {most}"
+            )));
+        }
+        let beliefs = grid(states);
+        let weight = 1.0 / beliefs.len() as f64;
+        let starts: Vec<_> = beliefs.into_iter().map(|belief| (weight, belief)).collect();
+        let is_met =
+            |lower: f64, upper: f64| upper - lower <= 1e-9 * scale.span() + 8.0 * scale.margin;
+        let goal = Goal { starts: &starts, is_met: &is_met, memory: &|_| 100_000_000 };
+        let meter = &mut Meter { spent: 0, limit: work, deadline: None, monitor };
+        let first = first_bounds(model, &scale, meter);
+        let found = search(model, scale, first, Atlas::whole(model, starts.len()), &goal, meter);
+        monitor.proceed()?;
+        Ok(Self { model: model.clone(), filter: Filter::new(model), scale, found })
+    }
+
+    /// For each action, a lower and an upper bound on `Q*(belief, action)`.
+    pub fn bounds(&self, belief: &Vector) -> Vec<(f64, f64)> {
+        let (Found { policy, graph, .. }, Scale { discount, margin, .. }) =
+            (&self.found, self.scale);
+        let (mut filter, mut interpolator) =
+            (self.filter.clone(), Interpolator::new(self.model.states().len()));
+        let mut actor = policy.actor();
+        let bound = |action| {
+            let reward = filter.reward(belief, action);
+            let (mut lower, mut upper) = (reward - margin, reward + margin);
+            filter.branch(belief, action, |_, probability, next| {
+                lower += discount * probability * actor.value(next).unwrap_or(self.scale.floor);
+                upper += discount * probability * interpolator.value(graph, next);
+            });
+            (lower, upper)
+        };
+        (0..self.model.actions().len()).map(bound).collect()
+    }
+}
+
+/// The beliefs whose entries are multiples of `1 / n`, for the largest `n` that keeps them few, and
+/// the uniform belief.
+fn grid(states: usize) -> Vec<Vector> {
+    let mut level: Vec<Vec<usize>> = vec![vec![0; states]];
+    for _ in 0..GRID {
+        // Adding to no state before the last one used gives each multiset once.
+        let raised = |counts: &Vec<usize>| {
+            let (counts, last) = (counts.clone(), counts.iter().rposition(|&n| n > 0).unwrap_or(0));
+            (last..states)
+                .map(move |s| (0..states).map(|t| counts[t] + usize::from(s == t)).collect())
+        };
+        let next: Vec<Vec<usize>> = level.iter().flat_map(raised).collect();
+        if next.len() > GRID {
+            break;
+        }
+        level = next;
+    }
+    level.push(vec![1; states]);
+    let belief = |counts: Vec<usize>| {
+        let total = counts.iter().sum::<usize>() as f64;
+        counts.into_iter().map(|count| count as f64 / total).enumerate().collect()
+    };
+    level.into_iter().map(belief).collect()
+}

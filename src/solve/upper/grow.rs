@@ -1,0 +1,226 @@
+//! Adding plans and nodes.
+
+use super::flow::Task;
+use super::graph::{Link, Node, Plan};
+use super::{Tools, Upper};
+use crate::mdp::Vector;
+use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::solve::ground::Point;
+use crate::solve::lower::Library;
+
+/// What a task made. It is put into the graph once all of a wave's tasks are done.
+enum Made {
+    Nothing,
+    Plan(Plan),
+    /// A link, and the new node that is its first part, with that node's `Q` values.
+    Link(Link, Option<(Node, Vec<Lanes>)>),
+}
+
+impl Upper<'_> {
+    /// Does the tasks in parallel. Returns the nodes that have new plans or links, each with the
+    /// flow that goes through it, as far as that is known.
+    pub(super) fn perform(
+        &mut self,
+        tasks: &[(f64, Task)],
+        library: &Library,
+    ) -> Vec<(usize, f64)> {
+        let mut spent = self.meter.spent;
+        let made = self.pool.map(self.ground, &mut spent, tasks, |tools, &(_, task)| match task {
+            _ if self.meter.is_late() => Made::Nothing,
+            Task::Plan { node, action } => {
+                let point = self.graph.point(self.ground, node);
+                Made::Plan(self.plan(
+                    tools,
+                    &point,
+                    action,
+                    self.graph.nodes[node].plan(action),
+                    library,
+                ))
+            }
+            Task::Grow { node, action, link } => self.grow(tools, node, action, link, library),
+        });
+        self.meter.spent = spent;
+        let mut grown = Vec::new();
+        for (&(worth, task), made) in tasks.iter().zip(made) {
+            let (Task::Plan { node, action } | Task::Grow { node, action, .. }) = task;
+            let at = self.graph.nodes[node].plans.iter().position(|plan| plan.action == action);
+            match (made, task, at) {
+                (Made::Plan(plan), ..) => {
+                    self.bytes += plan.bytes();
+                    let plans = &mut self.graph.nodes[node].plans;
+                    self.bytes -= at.map_or(0, |at| plans.swap_remove(at).bytes());
+                    plans.reserve_exact(1);
+                    plans.push(plan);
+                }
+                (Made::Link(mut link, new), Task::Grow { link: rank, .. }, Some(at)) => {
+                    let old = &self.graph.nodes[node].plans[at].links[rank];
+                    let flow = worth / f64::from(old.leak) * self.ground.scale.discount;
+                    if let Some((new, q)) = new {
+                        let (id, is_new) = self.admit(new, &q, &mut link);
+                        grown.extend(is_new.then_some((id, flow)));
+                    }
+                    let plan = &mut self.graph.nodes[node].plans[at];
+                    self.bytes -= plan.bytes();
+                    plan.links[rank] = link;
+                    self.bytes += plan.bytes();
+                }
+                _ => {}
+            }
+        }
+        grown
+    }
+
+    /// Adds a node unless another task has just added its belief, and points `link` at it.
+    fn admit(&mut self, node: Node, q: &[Lanes], link: &mut Link) -> (usize, bool) {
+        let belief = &node.point.as_ref().expect("a new node is no vertex").belief;
+        self.meter.spent += 500 + 80 * belief.lanes.len() as u64;
+        if let Some(twin) = self.graph.find(belief) {
+            let graph = &self.graph;
+            let distance: f64 =
+                belief.iter().zip(graph.belief(twin).iter()).map(|(a, b)| (a.1 - b.1).abs()).sum();
+            link.offset += distance * graph.floor.abs().max(graph.ceiling.abs());
+            link.parts[0].node = twin as u32;
+            return (twin, false);
+        }
+        self.bytes += node.plans.iter().map(Plan::bytes).sum::<usize>();
+        let id = self.graph.push(node, q);
+        self.bytes += self.graph.bytes(id);
+        link.parts[0].node = id as u32;
+        (id, true)
+    }
+
+    /// Links the belief after each observation, keeping an earlier link where it is better.
+    fn plan(
+        &self,
+        tools: &mut Tools,
+        point: &Point,
+        action: usize,
+        earlier: Option<&Plan>,
+        library: &Library,
+    ) -> Plan {
+        let (graph, atlas) = (&self.graph, &self.ground.atlas);
+        let Tools { filter, interpolator, queries } = tools;
+        let step = atlas.step(point.region, action);
+        let mut links: Vec<Link> = Vec::new();
+        queries.clear();
+        filter.branch(&point.belief, action, |observation, probability, next| {
+            let earlier = earlier.and_then(|plan| plan.links.get(links.len()));
+            let earlier = earlier.filter(|link| link.observation as usize == observation);
+            let mut link = interpolator.link(graph, next, earlier);
+            if let Some(earlier) = earlier.filter(|old| old.value(&graph.q) < link.value(&graph.q))
+            {
+                link = earlier.clone();
+            }
+            queries.push(library, &atlas.regions, step.next(observation), next, 0.0);
+            links.push(Link { observation: observation as u32, probability, ..link });
+        });
+        queries.answer(library);
+        for (query, link) in links.iter_mut().enumerate() {
+            self.appraise(link, queries.estimate(library, query));
+        }
+        links.shrink_to_fit();
+        Plan {
+            action,
+            reward: filter.reward(&point.belief, action),
+            links,
+            made_at: self.meter.spent,
+        }
+    }
+
+    /// Sets a link's gap, and its leak: the gap that its nodes' own gaps do not account for.
+    fn appraise(&self, link: &mut Link, lower: f64) {
+        let graph = &self.graph;
+        let gap = (link.value(&graph.q) - lower).max(0.0);
+        let is_exact = link.rest.is_empty() && link.parts.len() == 1;
+        let inherited = link.parts.iter().map(|part| {
+            let node = part.node as usize;
+            let trust = if node >= graph.vertices {
+                1.0
+            } else if graph.nodes[node].lower.is_finite() {
+                0.0
+            } else {
+                0.0
+            };
+            trust * part.weight * graph.gap(node)
+        });
+        let leak = if is_exact { 0.0 } else { (gap - inherited.sum::<f64>()).max(0.01 * gap) };
+        (link.gap, link.leak) = (gap as f32, leak as f32);
+    }
+
+    /// Makes a node of a link's belief, less its faintest states: a narrow node fits into more
+    /// beliefs. Its actions are looked into until the best one has been.
+    fn grow(
+        &self,
+        tools: &mut Tools,
+        node: usize,
+        action: usize,
+        rank: usize,
+        library: &Library,
+    ) -> Made {
+        let (graph, ground) = (&self.graph, self.ground);
+        let Some(old) = graph.nodes[node].plan(action).map(|plan| &plan.links[rank]) else {
+            return Made::Nothing;
+        };
+        let (parent, observation) = (graph.point(ground, node), old.observation as usize);
+        let mut whole = Vector::default();
+        if tools.filter.update(&parent.belief, action, observation, &mut whole) == 0.0 {
+            return Made::Link(Link { leak: 0.0, ..old.clone() }, None);
+        }
+        let faint = 1e-3 * f64::from(old.leak) / ground.scale.span();
+        let mut belief = Vector::default();
+        let faint = faint.min(0.25 / whole.lanes.len() as f64 / WIDTH as f64);
+        belief.set_blocks(
+            whole
+                .blocks
+                .iter()
+                .zip(&whole.lanes)
+                .map(|(&block, lanes)| (block, lanes.map(|x| if x < faint { 0.0 } else { x }))),
+        );
+        let (weight, is_whole) = (belief.sum(), belief == whole);
+        belief.scale(1.0 / weight);
+        // A negative leak is worth a new plan, but not a new node.
+        let leak = if is_whole { 0.0 } else { -old.leak * (1.0 - weight) as f32 };
+        let finish = |link| Link {
+            observation: old.observation,
+            probability: old.probability,
+            gap: old.gap,
+            leak,
+            ..link
+        };
+        if let Some(known) = graph.find(&belief) {
+            let own = graph.point(ground, known);
+            let link = tools.interpolator.complete(
+                graph,
+                &whole,
+                [(known, weight, &own.belief)].into_iter(),
+            );
+            return Made::Link(finish(link), None);
+        }
+        let link =
+            finish(tools.interpolator.complete(graph, &whole, [(0, weight, &belief)].into_iter()));
+        let bound = tools.interpolator.link(graph, &belief, Some(old));
+        let mut q: Vec<Lanes> =
+            (0..graph.q.width).map(|lane| bound.lanes(&graph.q, lane)).collect();
+        let region = ground.atlas.step(parent.region, action).next(observation);
+        let point = Point { region, belief };
+        let mut new =
+            Node { point: None, plans: Vec::new(), lower: self.lower_at(tools, &point, library) };
+        while new.plan(graph.q.best(&q)).is_none() {
+            let action = graph.q.best(&q);
+            let plan = self.plan(tools, &point, action, None, library);
+            let held = &mut q[action / WIDTH].0[action % WIDTH];
+            *held = held.min(plan.value(&graph.q, ground.scale.discount));
+            new.plans.push(plan);
+        }
+        new.plans.shrink_to_fit();
+        new.point = Some(Box::new(point));
+        Made::Link(link, Some((new, q)))
+    }
+
+    pub(super) fn lower_at(&self, tools: &mut Tools, point: &Point, library: &Library) -> f64 {
+        tools.queries.clear();
+        tools.queries.push(library, &self.ground.atlas.regions, point.region, &point.belief, 0.0);
+        tools.queries.answer(library);
+        tools.queries.estimate(library, 0)
+    }
+}

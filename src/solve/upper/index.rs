@@ -1,0 +1,143 @@
+//! Finding the nodes that are worth interpolating between at a belief.
+//!
+//! A node `j` fits into `b` with the weight `c = min_s b(s) / b_j(s)`, and then gains `c` times
+//! what its own value lies below that of its vertices: the sawtooth rule.
+
+use rustc_hash::FxHashMap;
+
+use super::graph::Graph;
+use crate::mdp::Vector;
+use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use crate::solve::action_values::greatest;
+
+const PROBES: usize = 4;
+
+/// The nodes, filed under their likeliest states.
+#[derive(Default)]
+pub(super) struct Index {
+    files: FxHashMap<u32, Vec<Entry>>,
+    /// For each node that is no vertex, and each action: how far it lies below its vertices.
+    gains: Vec<Lanes>,
+}
+
+/// Each probe is a state `s` with `gain / b_j(s)`, and so bounds the gain at any belief.
+struct Entry {
+    node: u32,
+    gain: f32,
+    probes: [(u32, f32); PROBES],
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub node: usize,
+    /// `c`.
+    pub fit: f64,
+    pub score: f64,
+}
+
+impl Index {
+    /// Files every node at its present value, and returns the work done.
+    pub fn new(graph: &Graph) -> (Self, usize) {
+        let mut this = Self::default();
+        let work = (graph.vertices..graph.nodes.len()).map(|node| this.add(graph, node)).sum();
+        this.files.values_mut().for_each(|file| file.sort_by(|a, b| b.gain.total_cmp(&a.gain)));
+        (this, work)
+    }
+
+    /// Files the next node, and returns the work done.
+    pub fn add(&mut self, graph: &Graph, node: usize) -> usize {
+        let (belief, q) = (graph.belief(node), &graph.q);
+        let mut mixed = Vec::new();
+        q.mix(belief, &mut mixed);
+        self.gains.extend(mixed.iter().zip(q.row(node)).map(|(&mixed, &own)| mixed - own));
+        let gain = greatest(&mixed) - q.value(node);
+        if gain > 0.0 {
+            let likeliest = belief
+                .iter()
+                .fold((0, 0.0), |top, entry| if entry.1 > top.1 { entry } else { top });
+            // The other probes are spread evenly over the belief's mass.
+            let (mut probes, mut placed, mut passed) = ([likeliest; PROBES], 1, 0.0);
+            for entry in belief.iter().filter(|entry| entry.0 != likeliest.0) {
+                passed += entry.1 / (1.0 - likeliest.1);
+                if placed < PROBES && passed * (PROBES - 1) as f64 > placed as f64 - 0.5 {
+                    probes[placed] = entry;
+                    placed += 1;
+                }
+            }
+            let gain = gain / (graph.ceiling - graph.floor);
+            let probes = probes.map(|(state, mass)| (state as u32, (gain / mass).min(1e30) as f32));
+            let entry = Entry { node: node as u32, gain: gain as f32, probes };
+            self.files.entry(likeliest.0 as u32).or_default().push(entry);
+        }
+        200 + belief.lanes.len() * (30 + 6 * q.width)
+    }
+
+    pub fn gains(&self, graph: &Graph, node: usize) -> &[Lanes] {
+        &self.gains[(node - graph.vertices) * graph.q.width..][..graph.q.width]
+    }
+
+    /// Fills `found` with at most `most` nodes of the highest gains at `belief`, and returns the
+    /// work done. `masses` holds the belief densely, and `inverses` its reciprocals.
+    #[inline(always)]
+    pub fn search(
+        &self,
+        graph: &Graph,
+        belief: &Vector,
+        masses: &[f32],
+        inverses: &[Lanes],
+        most: usize,
+        found: &mut Vec<Candidate>,
+    ) -> usize {
+        let (mut bar, mut work) = (0.0f32, 0);
+        let share = 0.1;
+        for (state, mass) in belief.iter() {
+            let Some(file) = self.files.get(&(state as u32)) else { continue };
+            work += 10 + 2 * file.len();
+            for entry in file {
+                let reach = |&(state, rate): &(u32, f32)| masses[state as usize] * rate;
+                if mass as f32 * entry.probes[0].1 <= bar
+                    || entry.probes[1..]
+                        .iter()
+                        .fold(false, |low, probe| low | (reach(probe) <= bar))
+                {
+                    continue;
+                }
+                let (node, gain) = (entry.node as usize, f64::from(entry.gain));
+                let fit = fit(graph.belief(node), inverses, f64::from(bar) / gain, &mut work);
+                if fit == 0.0 {
+                    continue;
+                }
+                let score = fit * gain;
+                found.insert(
+                    found.partition_point(|held| held.score >= score),
+                    Candidate { node, fit, score },
+                );
+                found.truncate(most);
+                let last = found.get(most - 1).map_or(0.0, |last| last.score);
+                bar = larger(last, share * found[0].score) as f32;
+            }
+        }
+        work
+    }
+}
+
+/// `min_s b(s) / own(s)`, or 0 if that is at most `least`. `inverses` is [`ABSENT`] where `b` is 0.
+#[inline(always)]
+pub(super) fn fit(own: &Vector, inverses: &[Lanes], least: f64, work: &mut usize) -> f64 {
+    let limit = 1.0 / larger(least, 1e-9);
+    let mut ratios = Lanes::ZERO;
+    *work += 30;
+    for (blocks, lanes) in own.blocks.chunks(WIDTH).zip(own.lanes.chunks(WIDTH)) {
+        for (&block, &lanes) in blocks.iter().zip(lanes) {
+            ratios = ratios.zip(lanes * inverses[block as usize], larger);
+        }
+        *work += 6;
+        if greatest(&[ratios]) >= limit {
+            return 0.0;
+        }
+    }
+    1.0 / greatest(&[ratios])
+}
+
+/// Stands for the reciprocal of 0.
+pub(super) const ABSENT: f64 = 1e300;

@@ -1,0 +1,207 @@
+//! The upper bound: heuristic search on a finite MDP of beliefs.
+//!
+//! Each belief that follows a node is linked to a weighted sum of nodes, as if the agent were told
+//! which one holds. That can only help it, so the MDP's values bound the POMDP's. A round finds
+//! where the MDP's best policy goes, makes nodes of the beliefs where the telling helps most, and
+//! backs up until that no longer pays.
+
+mod flow;
+mod forget;
+mod graph;
+mod grow;
+mod index;
+mod interpolate;
+mod packing;
+
+pub(super) use graph::Graph;
+pub(super) use interpolate::Interpolator;
+
+use super::budget::Meter;
+use super::ground::{Bench, Ground, Pool};
+use super::lower::{Library, Queries};
+use crate::belief::Filter;
+use flow::Task;
+use graph::Node;
+use index::Index;
+
+pub(super) struct Upper<'a> {
+    ground: &'a Ground,
+    pub meter: Meter<'a>,
+    pool: Pool<Tools>,
+    graph: Graph,
+    /// The node of each start.
+    roots: Vec<usize>,
+    /// What will flow into each node in the next pass.
+    inflow: Vec<f64>,
+    /// The nodes that enough flows through, in increasing order, with their flows.
+    active: Vec<(usize, f64)>,
+    /// The worth of the least task that the last round took on.
+    bar: f64,
+    bytes: usize,
+    /// The work at which the index, and the estimates of the lower bound, are next renewed.
+    reindex_at: u64,
+    estimate_at: u64,
+}
+
+/// One thread's buffers.
+struct Tools {
+    filter: Filter,
+    interpolator: Interpolator,
+    queries: Queries,
+}
+
+impl Bench for Tools {
+    fn new(ground: &Ground) -> Self {
+        let interpolator = Interpolator::new(ground.model.states().len());
+        Self { filter: ground.filter.clone(), interpolator, queries: Queries::default() }
+    }
+
+    fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.interpolator.work) + std::mem::take(&mut self.queries.work)
+    }
+}
+
+impl<'a> Upper<'a> {
+    /// Begins with the Fast Informed Bound.
+    pub fn new(ground: &'a Ground, meter: Meter<'a>) -> Self {
+        let mut graph = Graph::new(ground);
+        let mut q = Vec::new();
+        let mut root = |start| {
+            let point = ground.start(start);
+            if let Some(vertex) = graph.find(&point.belief).filter(|&node| node < graph.vertices) {
+                return vertex;
+            }
+            graph.q.mix(&point.belief, &mut q);
+            let node =
+                Node { point: Some(Box::new(point)), plans: Vec::new(), lower: f64::NEG_INFINITY };
+            graph.push(node, &q)
+        };
+        Self {
+            ground,
+            meter,
+            pool: Pool::new(),
+            roots: (0..ground.starts.len()).map(&mut root).collect(),
+            graph,
+            inflow: Vec::new(),
+            active: Vec::new(),
+            bar: 0.0,
+            bytes: 0,
+            reindex_at: 0,
+            estimate_at: 0,
+        }
+    }
+
+    /// The bound at the start.
+    pub fn value(&self) -> f64 {
+        let starts = self.ground.starts.iter().zip(&self.roots);
+        starts.map(|((weight, _), &root)| weight * self.graph.q.value(root)).sum()
+    }
+
+    /// Lowers the bound until `work` has been spent in all, within about `bytes` of memory.
+    pub fn advance(&mut self, work: u64, bytes: usize, library: &Library) {
+        while self.meter.spent < work && !self.meter.is_spent() {
+            let (began, before) = (self.meter.spent, self.value());
+            self.spread_flow();
+            if self.bytes > bytes {
+                self.forget(bytes * 2 / 3);
+                self.spread_flow();
+            }
+            self.estimate(library);
+            let grown = self.grow_in_waves(library, bytes);
+            self.settle(&grown, began, before);
+            if self.meter.spent >= self.reindex_at {
+                self.reindex();
+            }
+            self.meter.spent += 2000;
+        }
+    }
+
+    /// The bound at every belief.
+    pub fn finish(mut self) -> Graph {
+        self.reindex();
+        self.graph
+    }
+
+    fn reindex(&mut self) {
+        self.graph.index = Index::default();
+        let (index, work) = Index::new(&self.graph);
+        self.graph.index = index;
+        self.meter.spent += work as u64;
+        self.reindex_at = self.meter.spent + 10 * work as u64;
+    }
+
+    /// Renews the lower bound at the active nodes, or just at those that have none.
+    fn estimate(&mut self, library: &Library) {
+        let (all, mut spent) = (self.meter.spent >= self.estimate_at, self.meter.spent);
+        let due = |&node: &usize| all || self.graph.nodes[node].lower.is_infinite();
+        let nodes: Vec<usize> = self.active.iter().map(|&(node, _)| node).filter(due).collect();
+        let lowers = self.pool.map(self.ground, &mut spent, &nodes, |tools, &node| {
+            self.lower_at(tools, &self.graph.point(self.ground, node), library)
+        });
+        nodes
+            .into_iter()
+            .zip(lowers)
+            .for_each(|(node, lower)| self.graph.nodes[node].lower = lower);
+        if all {
+            self.estimate_at = spent + 20 * (spent - self.meter.spent);
+        }
+        self.meter.spent = spent;
+    }
+
+    /// Does the worthiest tasks, then those as worthy at the nodes that they add, and so on.
+    /// Returns the nodes added.
+    fn grow_in_waves(&mut self, library: &Library, bytes: usize) -> Vec<usize> {
+        let stale = (self.meter.spent as f64 * 0.6) as u64;
+        let quota = 4 + (self.active.len() as f64 * 0.1) as usize;
+        let (mut frontier, mut grown, mut left) =
+            (self.active.clone(), Vec::new(), (3.0 * quota as f64) as usize);
+        let mut bar = 0.1 * self.bar;
+        for wave in 0.. {
+            let mut tasks: Vec<(f64, Task)> = Vec::new();
+            frontier
+                .iter()
+                .for_each(|&(node, flow)| self.graph.tasks(node, flow, bar, stale, &mut tasks));
+            self.meter.spent +=
+                (frontier.len() * (150 + 10 * self.graph.q.actions) + 50 * tasks.len()) as u64;
+            tasks.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            let mut grows =
+                tasks.iter().enumerate().filter(|(_, task)| matches!(task.1, Task::Grow { .. }));
+            let cut = grows.nth(quota.min(left)).map_or(tasks.len(), |(at, _)| at).min(4 * quota);
+            if wave == 0 {
+                bar = tasks.get(cut).map_or(bar, |task| task.0);
+                self.bar = bar;
+            }
+            frontier.clear();
+            // Small batches see each other's nodes sooner, and overrun a limit by less.
+            for batch in tasks[..cut].chunks(64) {
+                if self.meter.is_spent() || self.bytes > bytes {
+                    return grown;
+                }
+                let added = self.perform(batch, library);
+                grown.extend(added.iter().map(|&(node, _)| node));
+                frontier.extend(added);
+            }
+            left = left.saturating_sub(frontier.len());
+            if frontier.is_empty() || left == 0 {
+                break;
+            }
+        }
+        grown
+    }
+
+    /// Sweeps from the leaves to the root, for as long as a sweep lowers the bound faster than the
+    /// round has as a whole.
+    fn settle(&mut self, grown: &[usize], began: u64, before: f64) {
+        for sweep in 0.. {
+            let nodes = self.active.iter().map(|&(node, _)| node).chain(grown.iter().copied());
+            let last = self.value();
+            let work = 100 + self.graph.sweep(nodes.rev(), self.ground.scale.discount);
+            self.meter.spent += work as u64;
+            let (now, round) = (self.value(), self.meter.spent - began);
+            let pays = (last - now) / work as f64 > 0.7 * (before - now) / round as f64;
+            if !pays || sweep > 1000 || self.meter.is_spent() {
+                break;
+            }
+        }
+    }
+}
