@@ -23,8 +23,17 @@ macro_rules! embedded {
 }
 
 /// The models in `models/`, each with its text.
-const FILES: &[(&str, &str)] =
-    embedded!["tiger", "cheese", "grid-4x3", "crying-baby", "machine-repair", "parity-ring"];
+const FILES: &[(&str, &str)] = embedded![
+    "tiger",
+    "cheese",
+    "grid-4x3",
+    "crying-baby",
+    "machine-repair",
+    "parity-ring",
+    "sticky-ring",
+    "weather",
+    "hidden-switch"
+];
 
 /// Models that scale.
 struct Family {

@@ -17,7 +17,7 @@ pub(super) type Sparse<T> = Vec<(u32, T)>;
 pub(super) struct Algebra<'c, T> {
     pub chain: &'c Chain<'c>,
     /// Rows are converted when first met. Those with the same numbers share the result.
-    rows: RefCell<FxHashMap<Box<[u32]>, Rc<[T]>>>,
+    rows: RefCell<FxHashMap<Vec<u32>, Rc<[T]>>>,
 }
 
 impl<'c, T: Scalar> Algebra<'c, T> {

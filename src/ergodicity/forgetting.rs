@@ -1,0 +1,88 @@
+//! Evidence, and no proof: how fast two filters that see the same observations come together.
+
+use dashu_ratio::RBig;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+use super::chain::Chain;
+use super::doeblin::Doeblin;
+use super::settings::Settings;
+use crate::belief::Filter;
+use crate::mdp::Vector;
+use crate::{Monitor, Result, Rng};
+
+/// The distance in total variation between two filters, against time.
+///
+/// Each run draws a reachable state uniformly. One filter is told that state, and the other starts
+/// uniform over the reachable states. Each list has an entry for every step from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Forgetting {
+    /// The number of runs.
+    pub runs: usize,
+    /// The mean distance.
+    pub distance: Vec<f64>,
+    /// Half the width of the mean's 95% interval, by Student's t.
+    pub margin: Vec<f64>,
+    /// The Doeblin bound, if there is one. It bounds the expected distance too, since the filters
+    /// agree from the first reset word on.
+    pub bound: Option<Vec<f64>>,
+}
+
+pub(super) fn curve(
+    chain: &Chain,
+    doeblin: Option<&Doeblin>,
+    settings: &Settings,
+    runs: usize,
+    monitor: &dyn Monitor,
+) -> Result<Forgetting> {
+    let policy: Vec<f64> = chain.policy.iter().map(|p: &RBig| p.to_f64().value()).collect();
+    let (states, filter) = (&chain.reachable, Filter::new(chain.model));
+    let uniform: Vector = states.iter().map(|&x| (x as usize, 1.0 / states.len() as f64)).collect();
+    let run = |filter: &mut Filter, index: usize| {
+        monitor.proceed()?;
+        let mut rng = Rng::stream(settings.seed, "forgetting", index as u64);
+        let mut told = Vector::unit(states[rng.below(states.len())] as usize);
+        let (mut untold, mut next) = (uniform.clone(), Vector::default());
+        let mut distances = vec![total_variation(&told, &untold)];
+        // Filters that agree go on agreeing, so such a run ends early.
+        while distances.len() <= settings.horizon && told != untold {
+            let action = rng.pick(policy.iter().copied().enumerate()).unwrap_or(0);
+            let observation = filter.draw(&told, action, &mut rng, &mut next);
+            std::mem::swap(&mut told, &mut next);
+            if filter.update(&untold, action, observation, &mut next) == 0.0 {
+                // The truth has underflowed in the second filter, which is then as wrong as can be.
+                distances.resize(settings.horizon + 1, 1.0);
+                break;
+            }
+            std::mem::swap(&mut untold, &mut next);
+            distances.push(total_variation(&told, &untold));
+        }
+        monitor.advance(1);
+        Ok(distances)
+    };
+    monitor.begin("forgetting", runs as u64);
+    let all = (0..runs).into_par_iter().map_init(|| filter.clone(), run);
+    let all: Vec<Vec<f64>> = all.collect::<Result<_>>()?;
+    let at = |step: usize| all.iter().map(move |run| run.get(step).copied().unwrap_or(0.0));
+    let student = StudentsT::new(0.0, 1.0, (runs - 1) as f64).expect("there are two or more runs");
+    let scale = student.inverse_cdf(0.975) / (runs as f64).sqrt();
+    let steps = || 0..=settings.horizon;
+    Ok(Forgetting {
+        runs,
+        distance: steps().map(|step| at(step).sum::<f64>() / runs as f64).collect(),
+        margin: steps().map(|step| scale * at(step).std_dev()).collect(),
+        bound: doeblin.map(|doeblin| steps().map(|step| doeblin.distance(step as u64)).collect()),
+    })
+}
+
+/// For beliefs, half the L1 distance is the mass that one has beyond the other.
+fn total_variation(first: &Vector, second: &Vector) -> f64 {
+    let mut others = second.iter().peekable();
+    let excess = |(x, p): (usize, f64)| {
+        while others.next_if(|&(y, _)| y < x).is_some() {}
+        (p - others.next_if(|&(y, _)| y == x).map_or(0.0, |(_, q)| q)).max(0.0)
+    };
+    first.iter().map(excess).sum::<f64>().min(1.0)
+}
