@@ -17,25 +17,32 @@ pub(super) type Sparse<T> = Vec<(u32, T)>;
 pub(super) struct Algebra<'c, T> {
     pub chain: &'c Chain<'c>,
     /// Rows are converted when first met. Those with the same numbers share the result.
-    rows: RefCell<FxHashMap<Vec<u32>, Rc<[T]>>>,
+    by_numbers: RefCell<FxHashMap<Vec<u32>, Rc<[T]>>>,
+    /// Long rows by where the model keeps them, which is quicker than reading their numbers.
+    by_place: RefCell<FxHashMap<*const u32, Rc<[T]>>>,
 }
 
 impl<'c, T: Scalar> Algebra<'c, T> {
     pub fn new(chain: &'c Chain<'c>) -> Self {
-        Self { chain, rows: RefCell::default() }
+        Self { chain, by_numbers: RefCell::default(), by_place: RefCell::default() }
     }
 
     /// The entries of a row of the model.
     pub fn values(&self, row: Row, budget: &Budget) -> Within<Rc<[T]>> {
-        let (numbers, mut rows) = (row.numbers(), self.rows.borrow_mut());
-        budget.spend(4 + numbers.len() / 8)?;
-        if let Some(values) = rows.get(numbers) {
-            return Ok(Rc::clone(values));
+        budget.spend(4)?;
+        let place = (row.columns.len() > 16).then_some(row.columns.as_ptr());
+        if let Some(values) = place.and_then(|place| self.by_place.borrow().get(&place).cloned()) {
+            return Ok(values);
         }
-        let key = numbers.into();
-        let (values, work) = T::row(row).ok_or(Spent)?;
-        let values = Rc::clone(rows.entry(key).or_insert(values.into()));
-        budget.spend(work).map(|()| values)
+        let mut known = self.by_numbers.borrow_mut();
+        if !known.contains_key(row.numbers()) {
+            let (values, work) = T::row(row).ok_or(Spent)?;
+            known.insert(row.numbers().into(), values.into());
+            budget.spend(work)?;
+        }
+        let values = &known[row.numbers()];
+        self.by_place.borrow_mut().extend(place.map(|place| (place, Rc::clone(values))));
+        Ok(Rc::clone(values))
     }
 
     /// `O_a(state, z)`, unless it is 0.
@@ -116,21 +123,27 @@ impl<'c, T: Scalar> Algebra<'c, T> {
         Ok(beliefs)
     }
 
-    /// `(P_a · column)(state)`, for a column that gives `None` where it is 0.
-    pub fn expectation<'v>(
+    /// `(P_a · column)(state)`, at the cost of the shorter of the two.
+    pub fn expectation(
         &self,
         action: usize,
         state: u32,
-        column: impl Fn(u32) -> Option<&'v T>,
+        column: &[(u32, T)],
         budget: &Budget,
-    ) -> Within<T>
-    where
-        T: 'v,
-    {
-        let (row, mut sum) = (self.chain.transition(action, state), T::ZERO);
-        for (&y, p) in row.columns.iter().zip(&*self.values(row, budget)?) {
-            if let Some(value) = column(y) {
-                sum.add(&p.times(value));
+    ) -> Within<T> {
+        let row = self.chain.transition(action, state);
+        let (values, mut sum) = (self.values(row, budget)?, T::ZERO);
+        for k in 0..column.len().min(values.len()) {
+            let term = match column.len() < values.len() {
+                true => row
+                    .columns
+                    .binary_search(&column[k].0)
+                    .ok()
+                    .map(|at| values[at].times(&column[k].1)),
+                false => entry(column, row.columns[k]).map(|value| values[k].times(value)),
+            };
+            if let Some(term) = term {
+                sum.add(&term);
             }
             budget.spend(sum.work())?;
         }

@@ -79,6 +79,11 @@ impl Budget {
         self.spend(60)
     }
 
+    /// Gives up all but `units` of what is left.
+    pub fn cap(&self, units: u64) {
+        self.left.set(self.left.get().min(units));
+    }
+
     pub fn left(&self) -> u64 {
         self.left.get()
     }

@@ -26,7 +26,7 @@ pub struct Constants {
 
 pub(super) fn constants(exact: &Algebra<RBig>, effort: Effort) -> Vec<Constants> {
     let (chain, float) = (exact.chain, Algebra::<f64>::new(exact.chain));
-    let work = effort.search(chain.size) / chain.actions.len() as u64;
+    let work = 4 * effort.search(chain.size) / chain.actions.len().max(4) as u64;
     let of_action = |&action: &usize| {
         let transitions = distinct(chain.reachable.iter().map(|&x| chain.transition(action, x)));
         let emissions = distinct(chain.reachable.iter().map(|&y| chain.emission(action, y)));

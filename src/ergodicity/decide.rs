@@ -135,7 +135,9 @@ impl Judge<'_> {
         });
         drop(sets);
         found.or_else(|| {
-            let found = self.run("reset words, by rank", work, |b| subspaces::search(exact, b));
+            let wide = self.effort.exact_search(exact.chain.size);
+            let found =
+                self.run("reset words, by rank", wide, |b| subspaces::search(exact, work, b));
             found.ok()?.or_else(|| self.refute(Refutation::Rank))
         })
     }

@@ -61,10 +61,28 @@ fn a_long_round_trip_finds_the_dominant_word_of_a_noisy_rotation() {
 }
 
 #[test]
-fn rocksample_is_ergodic_only_because_it_ends() {
-    let report = checked(&load("rocksample:5,4").unwrap());
+fn a_chain_that_is_ergodic_only_because_it_ends_says_so() {
+    // Nothing is observed, so only a run of steps onwards makes sure of the end.
+    let model = Builder::new("corridor", 300, ["on", "back"], 1)
+        .transitions(|action, x, row| {
+            row.add(if action == 0 { (x + 1).min(299) } else { x / 2 }, 1.0)
+        })
+        .emissions(|_, _, row| row.uniform())
+        .terminal([299])
+        .build()
+        .unwrap();
+    let report = checked(&model);
     assert!(report.summary.verdict == Verdict::UniformlyErgodic && report.absorbing.len() == 1);
     assert!(
         report.to_string().contains("absorbed") && report.summary.to_string().contains("absorbed")
+    );
+}
+
+#[test]
+fn rocksample_has_a_closed_class_for_each_state_of_the_rocks_at_the_exit() {
+    let report = checked(&load("rocksample:5,4").unwrap());
+    assert_eq!(report.summary.hidden_chain.closed_classes, 16);
+    assert!(
+        report.summary.verdict == Verdict::NotErgodic && report.to_string().contains("absorbed")
     );
 }

@@ -94,7 +94,6 @@ fn ln_word(exact: &Algebra<RBig>, reset: &Reset, mut state: u32) -> f64 {
 
 /// `π(a)·P_a(x,y)`.
 fn step(exact: &Algebra<RBig>, action: usize, x: u32, y: u32) -> RBig {
-    let policy = &exact.chain.policy[action];
-    let column = |state| (state == y).then_some(policy);
-    exact.expectation(action, x, column, &Budget::unlimited()).unwrap_or(RBig::ZERO)
+    let column = [(y, exact.chain.policy[action].clone())];
+    exact.expectation(action, x, &column, &Budget::unlimited()).unwrap_or(RBig::ZERO)
 }

@@ -4,7 +4,7 @@
 use dashu_ratio::RBig;
 
 use super::{SMALLEST, Weighed};
-use crate::ergodicity::algebra::{Algebra, entry};
+use crate::ergodicity::algebra::Algebra;
 use crate::ergodicity::budget::{Budget, Within};
 use crate::ergodicity::chain::Chain;
 
@@ -92,12 +92,11 @@ pub fn exact(
     for group in groups {
         let mut f: Vec<_> = chain.reachable.iter().map(|&x| (x, RBig::ZERO)).collect();
         for n in 1..=steps {
-            let before = f.clone();
-            let column = |y| entry(&before, y).filter(|p| !p.is_zero());
+            let before: Vec<_> = f.iter().filter(|(_, p)| !p.is_zero()).cloned().collect();
             for (x, sum) in f.iter_mut().filter(|_| n > 1) {
                 *sum = RBig::ZERO;
                 for &action in &chain.actions {
-                    *sum += exact.expectation(action, *x, column, budget)? * &chain.policy[action];
+                    *sum += exact.expectation(action, *x, &before, budget)? * &chain.policy[action];
                 }
             }
             for word in group.iter().filter(|word| word.reset.word().len() == n) {

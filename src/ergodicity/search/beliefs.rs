@@ -15,13 +15,30 @@ type Belief = Sparse<RBig>;
 
 /// Two disjoint, finite, closed sets of beliefs over `C`.
 ///
-/// The beliefs with the shortest numbers are followed first, since the numbers in a finite set
-/// stay short while those in an infinite one grow without end.
+/// It follows one vertex, then the uniform belief, and then many beliefs at once. In that last
+/// round the shortest numbers go first, since the numbers in a finite set stay short.
 pub fn closed_sets(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<[Vec<Belief>; 2]>> {
     let class = exact.chain.class();
     let uniform = |set: &[u32]| -> Belief {
         set.iter().map(|&x| (x, RBig::ONE / RBig::from(set.len()))).collect()
     };
+    // Two closed classes of beliefs are either equal or disjoint.
+    let mut found: Vec<Vec<Belief>> = Vec::new();
+    let mut second = |beliefs: Beliefs| {
+        for set in beliefs.closed_sets().iter().take(2) {
+            if found.first().is_none_or(|first| !first.contains(&beliefs.get(set.nodes[0]))) {
+                found.push(set.nodes.iter().map(|&b| beliefs.get(b)).collect());
+            }
+        }
+        (found.len() > 1).then(|| [found.remove(0), found.remove(0)])
+    };
+    for seed in [uniform(&class[..1]), uniform(class)] {
+        let mut beliefs = Beliefs::default();
+        let _ = beliefs.explore(exact, [seed], longest_first, &Budget::new(budget.left()));
+        if let Some(sets) = second(beliefs) {
+            return Ok(Some(sets));
+        }
+    }
     let few = if class.len() <= 24 { class } else { &[] };
     let pairs = few.iter().flat_map(|&x| few.iter().filter(move |&&y| x < y).map(move |&y| [x, y]));
     let seeds = (class.iter().map(|&x| uniform(&[x])))
@@ -30,21 +47,20 @@ pub fn closed_sets(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<[Vec
         .chain(pairs.map(|pair| uniform(&pair)));
     let mut beliefs = Beliefs::default();
     let finished = beliefs.explore(exact, seeds, |bits| Ok(!bits), budget);
-    let members = |set: &Component| set.nodes.iter().map(|&b| beliefs.get(b)).collect();
-    match &beliefs.closed_sets()[..] {
-        [first, second, ..] => Ok(Some([members(first), members(second)])),
-        _ => finished.map(|()| None),
-    }
+    second(beliefs).map_or(finished.map(|()| None), |sets| Ok(Some(sets)))
 }
 
 /// The number of beliefs that the model's starts lead to, and the closed classes among them.
-///
-/// The longest numbers are followed first, so that an infinite set soon shows itself.
 pub fn from_start(exact: &Algebra<RBig>, budget: &Budget) -> Within<(usize, Vec<Component>)> {
     let mut beliefs = Beliefs::default();
-    let priority = |bits| if bits < 2048 { Ok(bits) } else { Err(Spent) };
-    beliefs.explore(exact, starts(exact), priority, budget)?;
+    beliefs.explore(exact, starts(exact), longest_first, budget)?;
     Ok((beliefs.all.len(), beliefs.closed_sets()))
+}
+
+/// The order for a set that is wanted whole. In an infinite one the numbers grow without end, and
+/// following the longest soon shows it.
+fn longest_first(bits: usize) -> Within<usize> {
+    if bits < 2048 { Ok(bits) } else { Err(Spent) }
 }
 
 fn starts(exact: &Algebra<RBig>) -> impl Iterator<Item = Belief> {
@@ -68,7 +84,7 @@ impl Beliefs {
     fn explore(
         &mut self,
         exact: &Algebra<RBig>,
-        seeds: impl Iterator<Item = Belief>,
+        seeds: impl IntoIterator<Item = Belief>,
         priority: impl Fn(usize) -> Within<usize>,
         budget: &Budget,
     ) -> Within<()> {

@@ -78,7 +78,19 @@ fn attempt(
     for block in blocks.iter().filter(|block| blocks.len() > 1 && block.nodes.len() > 1) {
         perron_vector(&rows, block, &mut trial, budget)?;
     }
-    verify::dominant(exact, word, &trial, budget)
+    let lead = verify::lead(&rows, &blocks, &trial, budget)?;
+    let gap = lead.at_least / lead.others_at_most - 1.0;
+    if gap < -1e-9 || blocks[lead.block].period > 1 && gap > 1e-9 {
+        return Ok(None);
+    }
+    // A clear gap is all but sure to pass, and is worth more work. A tie may hide one.
+    let ample = Budget::new(32 * budget.left());
+    verify::dominant(
+        exact,
+        word,
+        &trial,
+        if gap > 1e-9 && lead.at_least > 1e-280 { &ample } else { budget },
+    )
 }
 
 /// Brings `vector` near to the block's positive eigenvector, by power iteration. Each step keeps

@@ -125,27 +125,31 @@ pub fn looks_rank_one(
     columns: &[u32],
     budget: &Budget,
 ) -> Within<bool> {
-    let sources = |y| chain.sources(action, y).iter().copied().filter(|&x| holds(rows, x));
+    let sources = |y| {
+        let all = chain.sources(action, y).iter().copied();
+        all.take_while(|_| budget.spend(4).is_ok()).filter(|&x| holds(rows, x))
+    };
     let probability = |x, y| {
         let row = chain.transition(action, x);
         row.columns.binary_search(&y).map_or(0.0, |at| row.probabilities[at])
     };
+    // The lists of sources also end when the budget does, and a difference then shows nothing.
+    let no = || budget.spend(0).map(|()| false);
     let first = columns[0];
     for &y in &columns[1..] {
         let (mut these, mut corner) = (sources(first), None);
         for x in sources(y) {
-            budget.spend(8)?;
             if these.next() != Some(x) {
-                return Ok(false);
+                return no();
             }
             let (p, q) = (probability(x, first), probability(x, y));
             let (p0, q0) = *corner.get_or_insert((p, q));
             if (p * q0 - q * p0).abs() > 1e-9 * p * q0 + 1e-280 {
-                return Ok(false);
+                return no();
             }
         }
         if these.next().is_some() {
-            return Ok(false);
+            return no();
         }
     }
     Ok(true)

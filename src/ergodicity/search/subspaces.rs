@@ -17,8 +17,9 @@ use crate::ergodicity::verify::{self, Reset};
 
 type Basis = Vec<Sparse<Residue>>;
 
-/// A reset word, or `None` as a proof that there is none.
-pub fn search(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<Reset>> {
+/// A reset word, or `None` as a proof that there is none. The single letters may take the whole
+/// budget, since they often settle the matter; longer words get `later` at most.
+pub fn search(exact: &Algebra<RBig>, later: u64, budget: &Budget) -> Within<Option<Reset>> {
     let chain = exact.chain;
     let modular = Algebra::<Residue>::new(chain);
     budget.spend(16 * chain.reachable.len())?;
@@ -46,6 +47,7 @@ pub fn search(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<Reset>> {
                 }
             }
         }
+        budget.cap(later);
     }
     if conclusive { Ok(None) } else { Err(Spent) }
 }

@@ -113,7 +113,7 @@ pub fn constants(report: &Report) -> Vec<String> {
     };
     let mut texts = vec![format!(
         "d is the Dobrushin coefficient. McDonald and Yüksel's test for a stable filter, \
-         (1 − d(P))(2 − d(O)) < 1 for every action, {stable}. Weakly revealing (Liu et al.) \
+         (1−d(P))(2−d(O))<1 for every action, {stable}. Weakly revealing (Liu et al.) \
          means α > 0 for every action: {revealing}."
     )];
     if all().any(|row| row.filter_stable.is_none() || row.revealing.is_none()) {

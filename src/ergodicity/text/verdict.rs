@@ -47,13 +47,16 @@ pub fn consequences(report: &Report) -> Vec<String> {
         }
     };
     let mut texts = vec![format!("Under {}, {meaning}", policy(report))];
-    if report.summary.is_absorbed() {
-        let hidden = &report.summary.hidden_chain;
+    let hidden = &report.summary.hidden_chain;
+    if hidden.recurrent < hidden.reachable {
+        let end = match hidden.closed_classes {
+            1 => names(&report.absorbing),
+            _ => format!("one of {}", counted(hidden.recurrent, "state")),
+        };
         texts.push(format!(
-            "The hidden chain is absorbed: it ends up in {} and leaves the other {} for good. \
-             One long trajectory learns nothing more about those, which is why `beliefq learn` \
-             restarts it.",
-            names(&report.absorbing),
+            "The hidden chain is absorbed: it ends up in {end} and leaves the other {} for good. \
+             One long trajectory then learns nothing more about those, which is why \
+             `beliefq learn` restarts it.",
             counted(hidden.reachable - hidden.recurrent, "state"),
         ));
     }
@@ -151,7 +154,7 @@ fn explained(report: &Report, kind: &WitnessKind, word: &str) -> String {
         WitnessKind::ClosedBeliefSets { sets } => {
             let [first, second] = sets.each_ref().map(|set| {
                 let beliefs = set.iter().map(|belief| match &belief.0[..] {
-                    [(state, _)] => format!("[`{state}` 1]"),
+                    [(state, _)] => format!("[1 on `{state}`]"),
                     _ => shares(belief, String::clone),
                 });
                 format!("{}: {}", counted(set.len(), "belief"), listed(beliefs, 4))
@@ -167,7 +170,9 @@ fn explained(report: &Report, kind: &WitnessKind, word: &str) -> String {
 fn shares<T>(belief: &NamedBelief<T>, share: impl Fn(&T) -> String) -> String {
     match &belief.0[..] {
         [(state, _)] => format!("certain of `{state}`"),
-        all => format!("[{}]", listed(all.iter().map(|(x, p)| format!("`{x}` {}", share(p))), 4)),
+        all => {
+            format!("[{}]", listed(all.iter().map(|(x, p)| format!("{} on `{x}`", share(p))), 4))
+        }
     }
 }
 
@@ -182,9 +187,9 @@ fn mixing(doeblin: &Doeblin) -> String {
         words => counted(words, "reset word"),
     };
     format!(
-        "Counting {words}, {often} the belief is reset with probability at least {mass} \
+        "The belief is reset {often} with probability at least {mass}, counting {words} \
          (Doeblin's condition). After t steps its distribution is therefore within \
-         (1 − {mass})^{power} of the long-run one in total variation, and within 0.01 from \
+         (1−{mass})^{power} of the long-run one in total variation, and within 0.01 from \
          t = {} on.",
         doeblin.mixing_text()
     )

@@ -8,7 +8,7 @@ mod weak;
 
 pub(super) use reset::{Reset, reset};
 pub(super) use structure::{closed_belief_sets, closed_classes, one_aperiodic_class, period};
-pub(super) use weak::{dominant, product, subrectangular};
+pub(super) use weak::{dominant, lead, product, subrectangular};
 
 #[cfg(test)]
 mod tests;

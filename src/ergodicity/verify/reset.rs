@@ -2,7 +2,7 @@
 
 use dashu_ratio::RBig;
 
-use crate::ergodicity::algebra::{Algebra, Sparse, entry, normalised};
+use crate::ergodicity::algebra::{Algebra, Sparse, normalised};
 use crate::ergodicity::budget::{Budget, Within};
 use crate::ergodicity::chain::{Chain, Letter, Word};
 use crate::ergodicity::graph::holds;
@@ -127,7 +127,7 @@ impl Reset {
             let played = T::from_exact(&algebra.chain.policy[letter.action]).unwrap_or(T::ZERO);
             let after = algebra.observe(&chance, letter, budget)?;
             let before = |&x: &u32| {
-                let mean = algebra.expectation(letter.action, x, |y| entry(&after, y), budget)?;
+                let mean = algebra.expectation(letter.action, x, &after, budget)?;
                 Ok((x, mean.times(&played)))
             };
             chance = live.iter().map(before).collect::<Within<_>>()?;

@@ -57,38 +57,53 @@ pub fn dominant(
 ) -> Within<Option<Vec<u32>>> {
     // The floating product is read for its zero pattern alone.
     let (_, blocks) = product(&Algebra::<f64>::new(exact.chain), word, budget)?;
-    let mut bounds = vec![(RBig::ONE, RBig::ONE)];
+    let mut top = 0;
     if blocks.len() > 1 {
         let (rows, _) = product(exact, word, budget)?;
         let positive = |&x: &f64| RBig::try_from(x).ok().filter(|x| *x > RBig::ZERO);
         let trial: Vec<_> = trial.iter().map(|x| positive(x).unwrap_or(RBig::ONE)).collect();
-        let radius = |block: &Component| radius(&rows, &block.nodes, &trial, budget);
-        bounds = blocks.iter().map(radius).collect::<Within<_>>()?;
+        let lead = lead(&rows, &blocks, &trial, budget)?;
+        if lead.at_least <= lead.others_at_most {
+            return Ok(None);
+        }
+        top = lead.block;
     }
-    let Some(top) = (0..blocks.len()).max_by_key(|&k| &bounds[k].0) else { return Ok(None) };
-    let stands_out =
-        bounds.iter().enumerate().all(|(k, other)| k == top || other.1 < bounds[top].0);
-    let states = blocks[top].nodes.iter().map(|&i| exact.chain.class()[i as usize]);
-    let verified = stands_out && blocks[top].period == 1 && is_played(exact.chain, word);
-    Ok(verified.then(|| states.collect()))
+    let block = blocks.get(top).filter(|block| block.period == 1 && is_played(exact.chain, word));
+    Ok(block.map(|block| block.nodes.iter().map(|&i| exact.chain.class()[i as usize]).collect()))
 }
 
-/// Bounds on the spectral radius of a block, from below and from above.
-fn radius(
-    rows: &[Sparse<RBig>],
-    block: &[u32],
-    trial: &[RBig],
+/// The block with the greatest lower bound on its spectral radius.
+pub struct Lead<T> {
+    pub block: usize,
+    pub at_least: T,
+    pub others_at_most: T,
+}
+
+/// Bounds the spectral radius of each of `blocks` by the ratios of `trial`.
+pub fn lead<T: Scalar>(
+    rows: &[Sparse<T>],
+    blocks: &[Component],
+    trial: &[T],
     budget: &Budget,
-) -> Within<(RBig, RBig)> {
-    let mut ratios = Vec::new();
-    for &i in block {
-        let mut sum = RBig::ZERO;
-        for (j, value) in rows[i as usize].iter().filter(|(j, _)| holds(block, *j)) {
-            sum += value * &trial[*j as usize];
-            budget.spend(sum.work())?;
+) -> Within<Lead<T>> {
+    let larger = |a: T, b: T| if b > a { b } else { a };
+    let mut bounds = Vec::new();
+    for block in blocks {
+        let mut ratios = Vec::new();
+        for &i in &block.nodes {
+            let mut sum = T::ZERO;
+            for (j, value) in rows[i as usize].iter().filter(|(j, _)| holds(&block.nodes, *j)) {
+                sum.add(&value.times(&trial[*j as usize]));
+                budget.spend(sum.work())?;
+            }
+            ratios.push(sum.over(&trial[i as usize]));
         }
-        ratios.push(sum / &trial[i as usize]);
+        let least = ratios.iter().reduce(|a, b| if b < a { b } else { a }).cloned();
+        bounds.push((least.unwrap_or(T::ZERO), ratios.into_iter().fold(T::ZERO, larger)));
     }
-    ratios.sort();
-    Ok((ratios[0].clone(), ratios[block.len() - 1].clone()))
+    let block =
+        (0..bounds.len()).fold(0, |top, k| if bounds[k].0 > bounds[top].0 { k } else { top });
+    let (at_least, _) = bounds.swap_remove(block);
+    let others_at_most = bounds.into_iter().map(|(_, most)| most).fold(T::ZERO, larger);
+    Ok(Lead { block, at_least, others_at_most })
 }

@@ -51,7 +51,8 @@ pub(super) fn read(text: &str, model: &Pomdp) -> Reading<AlphaVectors> {
                         open = Some((span, Alpha { region, action, values }));
                     }
                     (name, ..) => {
-                        return span.fail(format!("`<{name}>` has no place here in an APPL policy"));
+                        return span
+                            .fail(format!("`<{name}>` has no place here in an APPL policy"));
                     }
                 }
             }
