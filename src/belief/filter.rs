@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use multiversion::multiversion;
+use fearless_simd::{f64x4, prelude::*};
 
 use super::prediction::Prediction;
 use super::tiles::Tiles;
 use crate::Rng;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 use crate::model::Pomdp;
 
 /// The Bayes filter of a model. It allocates nothing once its buffers have grown.
@@ -55,7 +55,10 @@ impl Filter {
         observation: usize,
         next: &mut Vector,
     ) -> f64 {
-        update(self, belief, action, observation, next)
+        vectorised!(simd => {
+            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+            self.correct(simd, action, observation, next)
+        })
     }
 
     /// Draws an observation given the belief and the action, and writes the belief after it.
@@ -66,7 +69,13 @@ impl Filter {
         rng: &mut Rng,
         next: &mut Vector,
     ) -> usize {
-        draw(self, belief, action, rng, next)
+        vectorised!(simd => {
+            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+            let emission = self.model.emission(action, self.prediction.draw(rng));
+            let observation = rng.pick(emission.iter()).expect("a row of a model sums to 1");
+            self.correct(simd, action, observation, next);
+            observation
+        })
     }
 
     /// Calls `visit` with each possible observation, in increasing order, its probability and
@@ -77,116 +86,114 @@ impl Filter {
         action: usize,
         mut visit: impl FnMut(usize, f64, &Vector),
     ) {
-        branch(self, belief, action, &mut visit);
+        self.branch_to(belief, action, &mut visit);
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn branch_to(
+        &mut self,
+        belief: &Vector,
+        action: usize,
+        visit: &mut dyn FnMut(usize, f64, &Vector),
+    ) {
+        vectorised!(simd => {
+            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+            self.correct_for_all(simd, action);
+            for z in self.seen.drain(..) {
+                let branch = &mut self.branches[z as usize];
+                let mut sum = f64x4::splat(simd, 0.0);
+                for (_, lanes) in branch.loaded(simd) {
+                    sum += lanes;
+                }
+                let probability = normalise(simd, branch, sum.reduce_sum());
+                if probability > 0.0 {
+                    visit(z as usize, probability, branch);
+                }
+                branch.clear();
+            }
+        });
     }
 
     /// The filter's second half: weighs the prediction by `O_a(·, z)`.
     #[inline(always)]
-    fn correct(&self, action: usize, observation: usize, next: &mut Vector) -> f64 {
-        let predicted = self.prediction.by_block();
-        if let Some(tiles) = &self.tiles {
+    fn correct<S: Simd>(
+        &self,
+        simd: S,
+        action: usize,
+        observation: usize,
+        next: &mut Vector,
+    ) -> f64 {
+        let (blocks, masses) = self.prediction.parts();
+        let total = if let Some(tiles) = &self.tiles {
             let likelihood = tiles.likelihood(action, observation);
-            next.set_blocks(
-                predicted.map(|(block, mass)| (block, mass * likelihood[block as usize])),
-            );
+            next.fill_blocks(
+                simd,
+                blocks,
+                #[inline(always)]
+                |k| masses[k].load(simd) * likelihood[blocks[k] as usize].load(simd),
+            )
         } else {
-            next.set_blocks(predicted.map(|(block, mass)| {
-                let weigh = |lane: usize| match mass.0[lane] {
-                    0.0 => 0.0,
-                    mass => {
-                        let row = self.model.emission(action, block as usize * WIDTH + lane);
-                        let found = row.columns.binary_search(&(observation as u32));
-                        found.map_or(0.0, |at| mass * row.probabilities[at])
+            let weigh = |k: usize, lane: usize| match masses[k].0[lane] {
+                0.0 => 0.0,
+                mass => {
+                    mass * self
+                        .model
+                        .emission(action, blocks[k] as usize * WIDTH + lane)
+                        .get(observation)
+                }
+            };
+            next.fill_blocks(
+                simd,
+                blocks,
+                #[inline(always)]
+                |k| f64x4::from_fn(simd, |lane| weigh(k, lane)),
+            )
+        };
+        normalise(simd, next, total)
+    }
+
+    /// The same for every observation at once, into `branches`, and without normalising.
+    #[inline(always)]
+    fn correct_for_all<S: Simd>(&mut self, simd: S, action: usize) {
+        let Self { model, tiles, prediction, branches, seen } = self;
+        branches.resize_with(model.observations().len(), Vector::default);
+        let (blocks, masses) = prediction.parts();
+        for (&block, masses) in blocks.iter().zip(masses) {
+            if let Some(tiles) = tiles {
+                for &z in tiles.emitted(action, block as usize) {
+                    let joint = masses.load(simd)
+                        * tiles.likelihood(action, z as usize)[block as usize].load(simd);
+                    if joint.simd_eq(0.0).any_false() {
+                        let branch = &mut branches[z as usize];
+                        seen.extend(branch.blocks.is_empty().then_some(z));
+                        branch.blocks.push(block);
+                        branch.lanes.push(Lanes(joint.to_array()));
                     }
-                };
-                (block, Lanes(std::array::from_fn(weigh)))
-            }));
+                }
+                continue;
+            }
+            for (state, mass) in
+                (block as usize * WIDTH..).zip(masses.0).filter(|&(_, mass)| mass > 0.0)
+            {
+                for (z, p) in model.emission(action, state).iter() {
+                    seen.extend(branches[z].blocks.is_empty().then_some(z as u32));
+                    branches[z].add(state, mass * p);
+                }
+            }
         }
-        normalise(next)
+        seen.sort_unstable();
     }
 }
 
-/// Divides by the sum, and returns the sum.
+/// Divides by `total`, the sum, and returns it.
 #[inline(always)]
-fn normalise(belief: &mut Vector) -> f64 {
-    let total = belief.sum();
-    if total >= f64::MIN_POSITIVE && belief.lanes.len() > 1 {
-        belief.scale(1.0 / total);
-    } else {
-        // The reciprocal of a subnormal number overflows, and a lone state should get exactly 1.
-        belief.lanes.iter_mut().for_each(|lanes| *lanes = *lanes / total);
+fn normalise<S: Simd>(simd: S, belief: &mut Vector, total: f64) -> f64 {
+    // The reciprocal of a subnormal number overflows, and a lone state should get exactly 1.
+    let (divides, reciprocal) = (total < f64::MIN_POSITIVE || belief.lanes.len() == 1, 1.0 / total);
+    for lanes in &mut belief.lanes {
+        lanes.store(if divides { lanes.load(simd) / total } else { lanes.load(simd) * reciprocal });
     }
     total
-}
-
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn update(
-    filter: &mut Filter,
-    belief: &Vector,
-    action: usize,
-    observation: usize,
-    next: &mut Vector,
-) -> f64 {
-    filter.prediction.make(&filter.model, filter.tiles.as_deref(), belief, action);
-    filter.correct(action, observation, next)
-}
-
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn draw(
-    filter: &mut Filter,
-    belief: &Vector,
-    action: usize,
-    rng: &mut Rng,
-    next: &mut Vector,
-) -> usize {
-    filter.prediction.make(&filter.model, filter.tiles.as_deref(), belief, action);
-    let emission = filter.model.emission(action, filter.prediction.draw(rng));
-    let observation = rng.pick(emission.iter()).expect("a row of a model sums to 1");
-    filter.correct(action, observation, next);
-    observation
-}
-
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn branch(
-    filter: &mut Filter,
-    belief: &Vector,
-    action: usize,
-    visit: &mut dyn FnMut(usize, f64, &Vector),
-) {
-    let Filter { model, tiles, prediction, branches, seen } = filter;
-    prediction.make(model, tiles.as_deref(), belief, action);
-    branches.resize_with(model.observations().len(), Vector::default);
-    for (block, mass) in prediction.by_block() {
-        if let Some(tiles) = tiles {
-            for &z in tiles.emitted(action, block as usize) {
-                let branch = &mut branches[z as usize];
-                if branch.blocks.is_empty() {
-                    seen.push(z);
-                }
-                branch
-                    .push_block(block, mass * tiles.likelihood(action, z as usize)[block as usize]);
-            }
-            continue;
-        }
-        for (state, mass) in (block as usize * WIDTH..).zip(mass.0).filter(|&(_, mass)| mass > 0.0)
-        {
-            for (z, p) in model.emission(action, state).iter() {
-                if branches[z].blocks.is_empty() {
-                    seen.push(z as u32);
-                }
-                branches[z].add(state, mass * p);
-            }
-        }
-    }
-    seen.sort_unstable();
-    for z in seen.drain(..) {
-        let branch = &mut branches[z as usize];
-        let probability = normalise(branch);
-        if probability > 0.0 {
-            visit(z as usize, probability, branch);
-        }
-        branch.clear();
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! The filter's first half: `b · P_a`, in time that follows the non-zero entries.
 
+use fearless_simd::{f64x4, prelude::*};
+
 use super::tiles::Tiles;
 use crate::Rng;
 use crate::mdp::Vector;
@@ -34,18 +36,33 @@ impl Prediction {
     }
 
     #[inline(always)]
-    pub fn make(&mut self, model: &Pomdp, tiles: Option<&Tiles>, belief: &Vector, action: usize) {
+    pub fn make<S: Simd>(
+        &mut self,
+        simd: S,
+        model: &Pomdp,
+        tiles: Option<&Tiles>,
+        belief: &Vector,
+        action: usize,
+    ) {
         let (sums, touched) = (&mut self.sums[..], &mut self.touched[..]);
-        let (mut first, mut last) = (u32::MAX, 0);
+        let (mut first, mut last) = (usize::MAX, 0);
         if let Some(tiles) = tiles {
-            for (block, Lanes(b)) in belief.by_block() {
-                let (targets, tiles) = tiles.leaving(action, block);
-                for (&target, rows) in targets.iter().zip(tiles) {
-                    sums[target as usize] +=
-                        (rows[0] * b[0] + rows[1] * b[1]) + (rows[2] * b[2] + rows[3] * b[3]);
-                    touched[target as usize / 64] |= 1 << (target % 64);
+            for (&block, Lanes(b)) in belief.blocks.iter().zip(&belief.lanes) {
+                let b = [
+                    f64x4::splat(simd, b[0]),
+                    f64x4::splat(simd, b[1]),
+                    f64x4::splat(simd, b[2]),
+                    f64x4::splat(simd, b[3]),
+                ];
+                let (targets, tiles) = tiles.leaving(action, block as usize);
+                for (&target, [p, q, r, s]) in targets.iter().zip(tiles) {
+                    let target = target as usize;
+                    let flow = (p.load(simd) * b[0] + q.load(simd) * b[1])
+                        + (r.load(simd) * b[2] + s.load(simd) * b[3]);
+                    sums[target].increase(flow);
+                    touched[target / 64] |= 1 << (target % 64);
+                    (first, last) = (first.min(target), last.max(target));
                 }
-                (first, last) = (first.min(targets[0]), last.max(targets[targets.len() - 1]));
             }
         } else {
             for (state, mass) in belief.iter() {
@@ -53,30 +70,37 @@ impl Prediction {
                     let target = next / WIDTH;
                     sums[target].0[next % WIDTH] += mass * p;
                     touched[target / 64] |= 1 << (target % 64);
-                    (first, last) = (first.min(target as u32), last.max(target as u32));
+                    (first, last) = (first.min(target), last.max(target));
                 }
             }
         }
-        let (blocks, lanes) = (&mut self.blocks[..], &mut self.lanes[..]);
-        let (mut length, mut total) = (0, Lanes::ZERO);
-        for word in first / 64..last / 64 + 1 {
-            let mut bits = std::mem::take(&mut touched[word as usize]);
-            while bits != 0 {
-                let block = word * 64 + bits.trailing_zeros();
-                let sum = std::mem::take(&mut sums[block as usize]);
-                (blocks[length], lanes[length]) = (block, sum);
+        let (blocks, lanes) = (&mut self.blocks[..sums.len()], &mut self.lanes[..sums.len()]);
+        let zero = f64x4::splat(simd, 0.0);
+        let (mut length, mut total) = (0, zero);
+        for (word, bits) in touched.iter_mut().enumerate().take(last / 64 + 1).skip(first / 64) {
+            while *bits != 0 {
+                let block = word * 64 + bits.trailing_zeros() as usize;
+                let sum = sums[block].load(simd);
+                sums[block].store(zero);
+                blocks[length] = block as u32;
+                lanes[length].store(sum);
                 total += sum;
                 length += 1;
-                bits &= bits - 1;
+                *bits &= *bits - 1;
             }
         }
-        (self.length, self.total) = (length, total);
+        self.length = length;
+        self.total.store(total);
     }
 
-    /// The blocks that may hold mass, in increasing order.
+    /// The blocks that may hold mass, in increasing order, and their entries.
     #[inline(always)]
-    pub fn by_block(&self) -> impl ExactSizeIterator<Item = (u32, Lanes)> + '_ {
-        self.blocks[..self.length].iter().copied().zip(self.lanes[..self.length].iter().copied())
+    pub fn parts(&self) -> (&[u32], &[Lanes]) {
+        (&self.blocks[..self.length], &self.lanes[..self.length])
+    }
+
+    pub fn by_block(&self) -> impl Iterator<Item = (u32, Lanes)> + '_ {
+        self.blocks[..self.length].iter().copied().zip(self.lanes.iter().copied())
     }
 
     /// Draws a state: its lane first, then its block, so that the scan is a quarter as long.

@@ -4,10 +4,10 @@
 //! points at once in 16-bit arithmetic, with a known error; only the few points that it cannot
 //! rule out are measured in full.
 
-use multiversion::multiversion;
+use fearless_simd::{prelude::*, u16x32};
 
 use super::Metric;
-use crate::mdp::lanes::WIDTH;
+use crate::mdp::lanes::{WIDTH, vectorised};
 use crate::mdp::{Space, Vector};
 
 /// How many points are screened together.
@@ -21,6 +21,13 @@ const UNIT: f64 = 65536.0;
 struct Scores([u16; GROUP]);
 
 const NOTHING: Scores = Scores([0; GROUP]);
+
+impl Scores {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> u16x32<S> {
+        u16x32::load_array_ref(simd, &self.0)
+    }
+}
 
 pub struct Index {
     metric: Metric,
@@ -64,7 +71,7 @@ impl Index {
         let mut bias = vec![NOTHING; points.len().div_ceil(GROUP)];
         for (slot, (point, id)) in slots.iter_mut().enumerate() {
             let (group, place) = (slot / GROUP, slot % GROUP);
-            metric.embed(&points[*id], point);
+            vectorised!(simd => metric.embed(simd, &points[*id], point));
             for (block, lanes) in point.by_block() {
                 let (groups, entries): &mut (_, Vec<[Scores; WIDTH]>) = &mut columns[block];
                 if groups.last() != Some(&(group as u32)) {
@@ -90,7 +97,7 @@ impl Index {
         count: usize,
         search: &'s mut Search,
     ) -> &'s [(f64, usize)] {
-        nearest(self, state, count, search);
+        vectorised!(simd => nearest(simd, self, state, count, search));
         &search.found
     }
 
@@ -101,13 +108,13 @@ impl Index {
         radius: f64,
         search: &'s mut Search,
     ) -> &'s [(f64, usize)] {
-        within(self, state, radius, search);
+        vectorised!(simd => within(simd, self, state, radius, search));
         &search.found
     }
 
     /// Lowers each point's entry of `distances` to its distance from `state`, if that is less.
     pub fn approach(&self, state: &Vector, distances: &mut Distances, search: &mut Search) {
-        approach(self, state, distances, search);
+        vectorised!(simd => approach(simd, self, state, distances, search));
     }
 
     /// Distances for [`approach`](Self::approach) that are all infinite.
@@ -118,19 +125,28 @@ impl Index {
 
     /// Scores every point by its similarity to `state`, which falls as the distance grows.
     #[inline(always)]
-    fn screen(&self, state: &Vector, search: &mut Search) {
+    fn screen<S: Simd>(&self, simd: S, state: &Vector, search: &mut Search) {
         let Search { query, scores, slack, own, .. } = search;
-        self.metric.embed(state, query);
+        self.metric.embed(simd, state, query);
         scores.clone_from(&self.bias);
         let scores = &mut scores[..];
         for (block, lanes) in query.by_block() {
             let (groups, entries) = &self.columns[block];
-            let weights = lanes.0.map(|x| fixed_point(x * self.scale));
-            if self.metric == Metric::TotalVariation {
-                accumulate(scores, groups, entries, weights, u16::min);
-            } else {
-                let product = |x, y| ((u32::from(x) * u32::from(y)) >> 16) as u16;
-                accumulate(scores, groups, entries, weights, product);
+            let weight = |lane: usize| fixed_point(lanes.0[lane] * self.scale);
+            let weights = [
+                u16x32::splat(simd, weight(0)),
+                u16x32::splat(simd, weight(1)),
+                u16x32::splat(simd, weight(2)),
+                u16x32::splat(simd, weight(3)),
+            ];
+            let least = self.metric == Metric::TotalVariation;
+            for (&group, entries) in groups.iter().zip(entries) {
+                let mut sums = scores[group as usize].load(simd);
+                for lane in 0..WIDTH {
+                    let (x, y) = (entries[lane].load(simd), weights[lane]);
+                    sums = sums.saturating_add(if least { x.min(y) } else { product(x, y) });
+                }
+                sums.store_array(&mut scores[group as usize].0);
             }
         }
         // Each term is rounded down once, and so is each factor; a unit vector's k entries sum to
@@ -155,10 +171,10 @@ impl Index {
 
     /// Lists the points whose score is at least `least`.
     #[inline(always)]
-    fn shortlist(&self, least: u16, search: &mut Search) {
+    fn shortlist<S: Simd>(&self, simd: S, least: u16, search: &mut Search) {
         search.candidates.clear();
         for (group, scores) in search.scores.iter().enumerate() {
-            for place in places(|place| scores.0[place] >= least) {
+            for place in places(scores.load(simd).simd_ge(least).to_bitmask()) {
                 if group * GROUP + place < self.slots.len() {
                     search.candidates.push((scores.0[place], (group * GROUP + place) as u32));
                 }
@@ -167,9 +183,9 @@ impl Index {
     }
 
     #[inline(always)]
-    fn measure(&self, slot: usize, query: &Vector) -> (f64, usize) {
+    fn measure<S: Simd>(&self, simd: S, slot: usize, query: &Vector) -> (f64, usize) {
         let (point, id) = &self.slots[slot];
-        (self.metric.between_embedded(query, point), *id)
+        (self.metric.between_embedded(simd, query, point), *id)
     }
 }
 
@@ -185,13 +201,9 @@ fn squared_norm(vector: &Vector, scale: f64) -> f64 {
     vector.lanes.iter().map(|&lanes| (lanes * lanes).sum()).sum::<f64>() * scale * scale
 }
 
-/// The places in a group that pass a test, which is made on all at once.
+/// The places in a group whose bits are set.
 #[inline(always)]
-fn places(passes: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
-    let mut bits = 0u32;
-    if (0..GROUP).fold(false, |any, place| any | passes(place)) {
-        bits = (0..GROUP).fold(0, |bits, place| bits | (u32::from(passes(place)) << place));
-    }
+fn places(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = (bits != 0).then_some(bits.trailing_zeros() as usize % GROUP);
         bits &= bits.wrapping_sub(1);
@@ -199,23 +211,24 @@ fn places(passes: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The product of fixed-point numbers, rounded down: one instruction on x86.
 #[inline(always)]
-fn accumulate(
-    scores: &mut [Scores],
-    groups: &[u32],
-    entries: &[[Scores; WIDTH]],
-    weights: [u16; WIDTH],
-    term: impl Fn(u16, u16) -> u16,
-) {
-    for (&group, entries) in groups.iter().zip(entries) {
-        let mut sums = scores[group as usize];
-        for (entries, weight) in entries.iter().zip(weights) {
-            for (sum, &entry) in sums.0.iter_mut().zip(&entries.0) {
-                *sum = sum.saturating_add(term(entry, weight));
+fn product<S: Simd>(x: u16x32<S>, y: u16x32<S>) -> u16x32<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = x.simd.level().as_avx2() {
+        use std::arch::x86_64::{__m256i, _mm256_mulhi_epu16};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn high(_avx2: Avx2, x: __m256i, y: __m256i) -> __m256i {
+                _mm256_mulhi_epu16(x, y)
             }
-        }
-        scores[group as usize] = sums;
+        );
+        let (simd, (x, u), (y, v)) = (x.simd, x.split(), y.split());
+        let first: fearless_simd::u16x16<S> = high(avx2, x.into(), y.into()).simd_into(simd);
+        return first.combine(high(avx2, u.into(), v.into()));
     }
+    let (first, second) = x.widening_mul(y);
+    (first >> 16).narrow(second >> 16)
 }
 
 /// Keeps the `count` least items of those offered, in order.
@@ -234,52 +247,59 @@ fn keep_least<T: PartialOrd + Copy>(kept: &mut Vec<T>, count: usize, item: T) {
     kept[at] = item;
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+bmi1+bmi2"))]
-fn nearest(index: &Index, state: &Vector, count: usize, search: &mut Search) {
-    index.screen(state, search);
+#[inline(always)]
+fn nearest<S: Simd>(simd: S, index: &Index, state: &Vector, count: usize, search: &mut Search) {
+    index.screen(simd, state, search);
     // The best score in each place belongs to a different point, so `count` points reach the
     // `count`-th highest of them.
-    let mut best = NOTHING;
+    let mut best = NOTHING.load(simd);
     for scores in &search.scores {
-        best.0.iter_mut().zip(&scores.0).for_each(|(best, &score)| *best = score.max(*best));
+        best = best.max(scores.load(simd));
     }
-    let mut reached = u16::MAX;
-    for _ in 0..count {
-        reached = best.0.iter().fold(0, |most, &score| most.max(score));
-        let place = best.0.iter().position(|&score| score == reached).unwrap_or(0);
-        best.0[place] = 0;
+    let (mut reached, mut counted) = (u16::MAX, 0);
+    while counted < count {
+        reached = best.reduce_max();
+        let at_the_top = best.simd_eq(reached);
+        counted += at_the_top.to_bitmask().count_ones() as usize;
+        best = at_the_top.select(NOTHING.load(simd), best);
     }
-    index.shortlist(reached.saturating_sub(search.slack), search);
+    index.shortlist(simd, reached.saturating_sub(search.slack), search);
     search.found.clear();
     for &(_, slot) in &search.candidates {
-        keep_least(&mut search.found, count, index.measure(slot as usize, &search.query));
+        keep_least(&mut search.found, count, index.measure(simd, slot as usize, &search.query));
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+bmi1+bmi2"))]
-fn within(index: &Index, state: &Vector, radius: f64, search: &mut Search) {
-    index.screen(state, search);
+#[inline(always)]
+fn within<S: Simd>(simd: S, index: &Index, state: &Vector, radius: f64, search: &mut Search) {
+    index.screen(simd, state, search);
     let least = fixed_point(search.own - index.deficit(radius));
-    index.shortlist(least.saturating_sub(search.slack), search);
+    index.shortlist(simd, least.saturating_sub(search.slack), search);
     search.found.clear();
     for &(_, slot) in &search.candidates {
-        let found = index.measure(slot as usize, &search.query);
+        let found = index.measure(simd, slot as usize, &search.query);
         if found.0 <= radius {
             search.found.push(found);
         }
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+bmi1+bmi2"))]
-fn approach(index: &Index, state: &Vector, distances: &mut Distances, search: &mut Search) {
-    index.screen(state, search);
+#[inline(always)]
+fn approach<S: Simd>(
+    simd: S,
+    index: &Index,
+    state: &Vector,
+    distances: &mut Distances,
+    search: &mut Search,
+) {
+    index.screen(simd, state, search);
     let own = fixed_point(search.own).saturating_sub(search.slack);
     for (group, (scores, deficits)) in search.scores.iter().zip(&mut distances.deficits).enumerate()
     {
-        let before = *deficits;
-        for place in places(|place| scores.0[place].saturating_add(before.0[place]) >= own) {
+        let may_be_nearer = scores.load(simd).saturating_add(deficits.load(simd)).simd_ge(own);
+        for place in places(may_be_nearer.to_bitmask()) {
             if group * GROUP + place < index.slots.len() {
-                let (distance, id) = index.measure(group * GROUP + place, &search.query);
+                let (distance, id) = index.measure(simd, group * GROUP + place, &search.query);
                 if distance < distances.by_point[id] {
                     distances.by_point[id] = distance;
                     deficits.0[place] = fixed_point(index.deficit(distance)).saturating_add(1);

@@ -1,9 +1,10 @@
 //! Distances between states.
 
+use fearless_simd::{f64x4, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::mdp::Vector;
-use crate::mdp::lanes::Lanes;
+use crate::mdp::lanes::vectorised;
 
 /// A distance between states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,9 +23,11 @@ impl Metric {
     /// The distance between two states.
     pub fn distance(self, a: &Vector, b: &Vector) -> f64 {
         let (mut x, mut y) = (Vector::default(), Vector::default());
-        self.embed(a, &mut x);
-        self.embed(b, &mut y);
-        self.between_embedded(&x, &y)
+        vectorised!(simd => {
+            self.embed(simd, a, &mut x);
+            self.embed(simd, b, &mut y);
+            self.between_embedded(simd, &x, &y)
+        })
     }
 
     /// The distance from a belief to the vertex of a state that it gives `mass` to.
@@ -42,41 +45,43 @@ impl Metric {
 
     /// Moves a state to where the distance is a norm of the difference.
     #[inline(always)]
-    pub(super) fn embed(self, state: &Vector, embedded: &mut Vector) {
+    pub(super) fn embed<S: Simd>(self, simd: S, state: &Vector, embedded: &mut Vector) {
         embedded.clone_from(state);
         if self == Self::Hellinger {
-            embedded.lanes.iter_mut().for_each(|lanes| *lanes = lanes.map(f64::sqrt));
+            for lanes in &mut embedded.lanes {
+                lanes.store(lanes.load(simd).sqrt());
+            }
         }
     }
 
     /// Works on differences, so that small distances keep their digits.
     #[inline(always)]
-    pub(super) fn between_embedded(self, x: &Vector, y: &Vector) -> f64 {
+    pub(super) fn between_embedded<S: Simd>(self, simd: S, x: &Vector, y: &Vector) -> f64 {
         match self {
-            Self::Hellinger => (sum_over_differences(x, y, |d| d * d) / 2.0).sqrt(),
-            Self::TotalVariation => sum_over_differences(x, y, |d| d.map(f64::abs)) / 2.0,
-            Self::Euclidean => sum_over_differences(x, y, |d| d * d).sqrt(),
+            Self::Hellinger => (differences::<S, true>(simd, x, y) / 2.0).sqrt(),
+            Self::TotalVariation => differences::<S, false>(simd, x, y) / 2.0,
+            Self::Euclidean => differences::<S, true>(simd, x, y).sqrt(),
         }
     }
 }
 
+/// The sum of the differences' squares, or of their sizes.
 #[inline(always)]
-fn sum_over_differences(x: &Vector, y: &Vector, term: impl Fn(Lanes) -> Lanes) -> f64 {
-    let (mut i, mut j, mut sum) = (0, 0, Lanes::ZERO);
-    while let (Some(a), Some(b)) = (x.blocks.get(i), y.blocks.get(j)) {
-        if a == b {
-            sum += term(x.lanes[i] - y.lanes[j]);
-            (i, j) = (i + 1, j + 1);
-        } else if a < b {
-            sum += term(x.lanes[i]);
-            i += 1;
+fn differences<S: Simd, const SQUARED: bool>(simd: S, x: &Vector, y: &Vector) -> f64 {
+    let (mut i, mut j, mut sum) = (0, 0, f64x4::splat(simd, 0.0));
+    let (xs, ys) = (&x.lanes[..x.blocks.len()], &y.lanes[..y.blocks.len()]);
+    loop {
+        let (a, b) = (x.blocks.get(i).unwrap_or(&u32::MAX), y.blocks.get(j).unwrap_or(&u32::MAX));
+        let difference = if a < b {
+            xs[i].load(simd)
+        } else if a > b {
+            ys[j].load(simd)
+        } else if i < xs.len() {
+            xs[i].load(simd) - ys[j].load(simd)
         } else {
-            sum += term(y.lanes[j]);
-            j += 1;
-        }
+            return sum.reduce_sum();
+        };
+        sum += if SQUARED { difference * difference } else { difference.abs() };
+        (i, j) = (i + usize::from(a <= b), j + usize::from(a >= b));
     }
-    for &lanes in x.lanes[i..].iter().chain(&y.lanes[j..]) {
-        sum += term(lanes);
-    }
-    sum.sum()
 }

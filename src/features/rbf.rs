@@ -1,12 +1,12 @@
 //! Radial basis functions made to interpolate: `φ = U⁻ᵀψ` (the interpolation paper, section 2.2).
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 use nalgebra::DMatrix;
 
 use super::{Evaluator, Features, Metric, Recipe};
 use crate::base::text::{grouped, number};
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 use crate::{Error, Result};
 
 /// Every feature is non-zero everywhere, so a step costs the square of this.
@@ -42,9 +42,15 @@ impl Rbf {
             return Err(Error::input(format!("rbf features take at most {most} anchors, not {n}")));
         }
         let mut embedded = vec![Vector::default(); n];
-        anchors.iter().zip(&mut embedded).for_each(|(anchor, to)| metric.embed(anchor, to));
+        anchors
+            .iter()
+            .zip(&mut embedded)
+            .for_each(|(anchor, to)| vectorised!(simd => metric.embed(simd, anchor, to)));
         let entry = |i: usize, j: usize| {
-            gaussian(metric.between_embedded(&embedded[i], &embedded[j]), width)
+            gaussian(
+                vectorised!(simd => metric.between_embedded(simd, &embedded[i], &embedded[j])),
+                width,
+            )
         };
         let inverse =
             DMatrix::from_fn(n, n, entry).try_inverse().filter(|inverse| inverse.amax() < 1e8);
@@ -63,14 +69,18 @@ impl Rbf {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn evaluate(rbf: &Rbf, query: &Vector, sums: &mut [Lanes], features: &mut Vector) {
-    sums.fill(Lanes::ZERO);
-    for (anchor, row) in rbf.embedded.iter().zip(rbf.inverse.chunks(sums.len())) {
-        let psi = gaussian(rbf.metric.between_embedded(query, anchor), rbf.width);
-        sums.iter_mut().zip(row).for_each(|(sum, &row)| *sum += row * psi);
+impl Rbf {
+    /// Writes every feature of the embedded `query` to `sums`.
+    #[inline(always)]
+    fn evaluate<S: Simd>(&self, simd: S, query: &Vector, sums: &mut [Lanes]) {
+        sums.fill(Lanes::ZERO);
+        for (anchor, row) in self.embedded.iter().zip(self.inverse.chunks(sums.len())) {
+            let psi = gaussian(self.metric.between_embedded(simd, query, anchor), self.width);
+            for (sum, row) in sums.iter_mut().zip(row) {
+                sum.increase(row.load(simd) * psi);
+            }
+        }
     }
-    features.set_blocks(sums.iter().enumerate().map(|(block, &sum)| (block as u32, sum)));
 }
 
 impl Features for Rbf {
@@ -86,8 +96,11 @@ impl Features for Rbf {
                 features.clear();
                 return features.add(anchor, 1.0);
             }
-            self.metric.embed(state, &mut query);
-            evaluate(self, &query, &mut sums, features);
+            vectorised!(simd => {
+                self.metric.embed(simd, state, &mut query);
+                self.evaluate(simd, &query, &mut sums);
+            });
+            features.set_blocks((0..).zip(sums.iter().copied()));
         })
     }
 

@@ -1,7 +1,9 @@
 //! The parameters `θ`, laid out for products with features.
 
+use fearless_simd::{f64x4, prelude::*};
+
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 
 /// One number for each anchor and action.
 #[derive(Clone, Debug)]
@@ -40,22 +42,26 @@ impl Weights {
 
     /// `Q_θ(x, a)`, given the features of `x`.
     #[inline(always)]
-    pub fn value(&self, features: &Vector, action: usize) -> f64 {
+    pub fn value<S: Simd>(&self, simd: S, features: &Vector, action: usize) -> f64 {
         let mut value = [0.0];
-        self.values_from(features, action, &mut value);
+        self.values_from(simd, features, action, &mut value);
         value[0]
     }
 
     /// `Q_θ(x, ·)`, given the features of `x`.
-    #[inline(always)]
     pub fn values(&self, features: &Vector, values: &mut [f64]) {
+        vectorised!(simd => self.values_with(simd, features, values));
+    }
+
+    #[inline(always)]
+    pub fn values_with<S: Simd>(&self, simd: S, features: &Vector, values: &mut [f64]) {
         let (mut first, mut left) = (0, values);
         // The sums for several actions stay in registers, and share each load of the features.
         macro_rules! take {
             ($n:literal) => {{
                 let (now, later) =
                     left.split_first_chunk_mut::<$n>().expect("the length was matched");
-                self.values_from(features, first, now);
+                self.values_from(simd, features, first, now);
                 (first, left) = (first + $n, later);
             }};
         }
@@ -73,16 +79,22 @@ impl Weights {
     }
 
     #[inline(always)]
-    fn values_from<const N: usize>(&self, features: &Vector, first: usize, values: &mut [f64; N]) {
-        let mut sums = [Lanes::ZERO; N];
-        for (block, features) in features.by_block() {
+    fn values_from<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        features: &Vector,
+        first: usize,
+        values: &mut [f64; N],
+    ) {
+        let mut sums = [f64x4::splat(simd, 0.0); N];
+        for (block, features) in features.loaded(simd) {
             let row = &self.lanes[self.place(block, first)..][..N];
-            for (sum, &weights) in sums.iter_mut().zip(row) {
-                *sum += features * weights;
+            for k in 0..N {
+                sums[k] += features * row[k].load(simd);
             }
         }
-        for (value, sum) in values.iter_mut().zip(sums) {
-            *value = sum.sum();
+        for k in 0..N {
+            values[k] = sums[k].reduce_sum();
         }
     }
 }

@@ -1,15 +1,15 @@
 //! Rule (10) when every step restarts at an anchor: asynchronous Q-learning on the [`Table`].
 
-use multiversion::multiversion;
+use fearless_simd::{f64x4, prelude::*};
 
 use super::driver::Learner;
 use super::plan::Plan;
 use super::settings::Sampling;
 use super::step_size::StepSize;
-use super::successors::split;
+use super::successors::{Throw, split};
 use super::table::Table;
 use crate::Rng;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, prefetch, vectorised};
 use crate::policy::Behaviour;
 
 /// The draws do not depend on `θ`. Making this many before their updates lets the processor wait
@@ -59,7 +59,7 @@ impl<'a> AtAnchors<'a> {
 
 impl Learner for AtAnchors<'_> {
     fn advance(&mut self, _now: u64, steps: u64) {
-        advance(self, steps);
+        vectorised!(simd => advance(simd, self, steps));
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -74,14 +74,15 @@ impl Learner for AtAnchors<'_> {
 #[derive(Clone, Copy, Default)]
 struct Draw {
     reward: f64,
+    throw: Throw,
     outcome: u32,
     row: u32,
     /// Where the component lies in the padded `θ`.
     place: u32,
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn advance(learner: &mut AtAnchors, mut steps: u64) {
+#[inline(always)]
+fn advance<S: Simd>(simd: S, learner: &mut AtAnchors, mut steps: u64) {
     let &mut AtAnchors { table, step_size, behaviour, .. } = learner;
     let (theta, counts) = (&mut learner.theta[..], &mut learner.counts[..]);
     let (phases, mut rng) = (&mut learner.phases[..], learner.rng.clone());
@@ -102,17 +103,24 @@ fn advance(learner: &mut AtAnchors, mut steps: u64) {
                 *phase = phase.wrapping_add(GOLDEN);
                 bits = *phase;
             }
-            let (reward, outcome) = table.successors.draw(row, bits);
+            let (reward, throw) = table.successors.throw(row, bits);
+            prefetch(simd, table.successors.slot(throw));
             let place = anchor * table.stride() * WIDTH + action;
-            *draw = Draw { reward, outcome: outcome as u32, row: row as u32, place: place as u32 };
+            *draw = Draw { reward, throw, outcome: 0, row: row as u32, place: place as u32 };
         }
-        for &Draw { reward, outcome, row, place } in batch.iter() {
+        for draw in batch.iter_mut() {
+            draw.outcome = table.successors.land(draw.throw) as u32;
+            prefetch(simd, &table.successors.outcomes[draw.outcome as usize]);
+        }
+        for &Draw { reward, outcome, row, place, .. } in batch.iter() {
             let next = &table.successors.outcomes[outcome as usize];
-            let target = reward + discount * table.worth(next, theta);
+            let target = reward + discount * table.worth(simd, next, theta);
             let count = &mut counts[row as usize];
             let alpha = step_size.at(*count, discount);
             *count += 1.0;
-            theta[place as usize / WIDTH].mix_lane(place as usize % WIDTH, alpha, target);
+            let own = &mut theta[place as usize / WIDTH];
+            let errors = f64x4::splat(simd, target) - own.load(simd);
+            own.increase(Lanes::one(simd, place as usize % WIDTH, alpha) * errors);
         }
     }
     learner.rng = rng;

@@ -6,6 +6,7 @@ use crate::builtin::Problem;
 use crate::features::Features;
 use crate::mdp::{Mdp, Vector};
 use crate::policy::Greedy;
+use crate::solve::{self, OptimalQ};
 use crate::{Monitor, Result};
 
 /// The work given to the solver; 1e9 takes about a second.
@@ -44,6 +45,7 @@ pub struct Approximation {
 pub struct Optimum {
     /// Bounds on the optimal value at the start.
     pub start: Option<Interval>,
+    q: Option<OptimalQ>,
 }
 
 impl Optimum {
@@ -56,15 +58,34 @@ impl Optimum {
                 .iter()
                 .map(|(weight, start)| Some(weight * unknown.value(mdp, start)?))
                 .sum();
-            return Ok(Self { start: value.map(|value| Interval { lower: value, upper: value }) });
+            return Ok(Self {
+                start: value.map(|value| Interval { lower: value, upper: value }),
+                q: None,
+            });
         };
-        let _ = (model, monitor, WORK, FEW_STATES);
-        Ok(Self::default())
+        let report = solve::solve(
+            model,
+            &solve::Settings { work: Some(WORK), ..Default::default() },
+            monitor,
+        )?;
+        monitor.proceed()?;
+        let q = (model.states().len() <= FEW_STATES)
+            .then(|| OptimalQ::new(model, WORK, monitor))
+            .transpose()?;
+        Ok(Self {
+            start: report.lower.zip(report.upper).map(|(lower, upper)| Interval { lower, upper }),
+            q,
+        })
     }
 
     /// Bounds on `Q*(state, ·)`.
     fn bounds(&self, mdp: &dyn Mdp, state: &Vector) -> Option<Vec<(f64, f64)>> {
-        (0..mdp.actions()).map(|action| mdp.optimal_q(state, action).map(|q| (q, q))).collect()
+        match &self.q {
+            Some(q) => Some(q.bounds(state)),
+            None => (0..mdp.actions())
+                .map(|action| mdp.optimal_q(state, action).map(|q| (q, q)))
+                .collect(),
+        }
     }
 
     /// `V*(state)`, at the middle of its bounds.

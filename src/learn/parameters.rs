@@ -1,5 +1,7 @@
 //! `θ` along a trajectory, with each component's step size and eligibility trace.
 
+use fearless_simd::{f64x4, prelude::*};
+
 use super::step_size::StepSize;
 use crate::features::Weights;
 use crate::mdp::lanes::{Lanes, WIDTH};
@@ -15,8 +17,18 @@ struct Pace {
     step_sizes: Lanes,
 }
 
+/// An update but for its weights: each component moves by `α · weight · error`.
+#[derive(Clone, Copy)]
+pub struct Change {
+    pub action: usize,
+    pub error: f64,
+    /// Whether each component first subtracts its own value from the error.
+    pub less_own_value: bool,
+}
+
 pub struct Parameters {
     pub theta: Weights,
+    actions: usize,
     size: usize,
     paces: Vec<Pace>,
     /// The counts that the step sizes were last computed from.
@@ -34,6 +46,7 @@ impl Parameters {
         let traced = if decay > 0.0 { counts.len() } else { 0 };
         Self {
             theta: Weights::new(theta, actions),
+            actions,
             size: theta.len(),
             paces: counts.iter().map(|&counts| Pace { counts, ..Pace::default() }).collect(),
             refreshed: vec![Lanes::splat(-1.0); counts.len()],
@@ -63,34 +76,44 @@ impl Parameters {
         flat
     }
 
-    /// Moves four components by `α · weights · error`, less their `own` values if asked. With
+    /// Makes `change` to the components of the anchors in `weights`, which are by block. With
     /// traces it only marks them, for [`follow_traces`](Self::follow_traces).
     #[inline(always)]
-    pub fn update(&mut self, block: usize, action: usize, weights: Lanes, error: f64, own: bool) {
-        let place = self.theta.place(block, action);
-        let pace = &mut self.paces[place];
-        pace.counts += weights.map(f64::abs);
-        if let Some(trace) = self.traces.get_mut(place) {
-            if trace.is_zero() && !weights.is_zero() {
-                self.eligible.push(place);
+    pub fn update<S: Simd>(
+        &mut self,
+        change: Change,
+        weights: impl Iterator<Item = (usize, f64x4<S>)>,
+    ) {
+        let (actions, theta) = (self.actions, &mut self.theta.lanes[..]);
+        let (paces, traces) = (&mut self.paces[..theta.len()], &mut self.traces[..]);
+        for (block, weights) in weights {
+            let (simd, place) = (weights.simd, block * actions + change.action);
+            let (pace, theta) = (&mut paces[place], &mut theta[place]);
+            pace.counts.increase(weights.abs());
+            if let Some(trace) = traces.get_mut(place) {
+                if trace.is_zero() && weights.simd_eq(0.0).any_false() {
+                    self.eligible.push(place);
+                }
+                trace.increase(weights);
+                continue;
             }
-            *trace += weights;
-            return;
+            let error = f64x4::splat(simd, change.error);
+            let error = if change.less_own_value { error - theta.load(simd) } else { error };
+            theta.increase(pace.step_sizes.load(simd) * weights * error);
         }
-        let theta = &mut self.theta.lanes[place];
-        let error = if own { Lanes::splat(error) - *theta } else { Lanes::splat(error) };
-        *theta += pace.step_sizes * weights * error;
     }
 
     /// Moves every eligible component by `α · trace · error`, and lets the traces decay.
     #[inline(always)]
-    pub fn follow_traces(&mut self, error: f64) {
+    pub fn follow_traces<S: Simd>(&mut self, simd: S, error: f64) {
         let mut at = 0;
         while let Some(&place) = self.eligible.get(at) {
             let trace = &mut self.traces[place];
-            self.theta.lanes[place] += self.paces[place].step_sizes * *trace * error;
-            *trace = *trace * self.decay;
-            if trace.map(f64::abs).sum() < FADED {
+            self.theta.lanes[place]
+                .increase(self.paces[place].step_sizes.load(simd) * trace.load(simd) * error);
+            let decayed = trace.load(simd) * self.decay;
+            trace.store(decayed);
+            if decayed.abs().simd_lt(FADED).all_true() {
                 *trace = Lanes::ZERO;
                 self.eligible.swap_remove(at);
             } else {

@@ -17,11 +17,19 @@ struct Row {
     count: u32,
 }
 
-/// A draw that lands here keeps this outcome with probability `keep / 2³²`, or takes the other.
+/// A draw that lands here keeps this outcome with probability `keep / 2³²`, or takes the one that
+/// is `other` places further on.
 #[derive(Clone, Copy)]
-struct Slot {
+pub struct Slot {
     keep: u32,
-    other: u32,
+    other: i32,
+}
+
+/// A draw that has chosen its slot.
+#[derive(Clone, Copy, Default)]
+pub struct Throw {
+    slot: u32,
+    height: u32,
 }
 
 impl<T> Default for Successors<T> {
@@ -64,15 +72,17 @@ impl<T> Successors<T> {
         }
         let count = self.outcomes.len() - first;
         self.rows.push(Row { reward, first: first as u32, count: count as u32 });
-        self.slots.extend((0..count as u32).map(|other| Slot { keep: u32::MAX, other }));
+        self.slots.resize(first + count, Slot { keep: u32::MAX, other: 0 });
         if count > 1 {
             let mut shares: Vec<_> =
                 self.probabilities[first..].iter().map(|p| p * count as f64).collect();
             let (mut small, mut large): (Vec<_>, Vec<_>) =
                 (0..count).partition(|&k| shares[k] < 1.0);
             while let (Some(poor), Some(rich)) = (small.pop(), large.pop()) {
-                self.slots[first + poor] =
-                    Slot { keep: (shares[poor] * 4294967296.0) as u32, other: rich as u32 };
+                self.slots[first + poor] = Slot {
+                    keep: (shares[poor] * 4294967296.0) as u32,
+                    other: rich as i32 - poor as i32,
+                };
                 shares[rich] -= 1.0 - shares[poor];
                 if shares[rich] < 1.0 { &mut small } else { &mut large }.push(rich);
             }
@@ -91,11 +101,29 @@ impl<T> Successors<T> {
     /// The reward of a row, and the place in `outcomes` of the one that the random `bits` draw.
     #[inline(always)]
     pub fn draw(&self, row: usize, bits: u64) -> (f64, usize) {
+        let (reward, throw) = self.throw(row, bits);
+        (reward, self.land(throw))
+    }
+
+    /// The first half of a [`draw`](Self::draw), which does not wait for the slot's memory.
+    #[inline(always)]
+    pub fn throw(&self, row: usize, bits: u64) -> (f64, Throw) {
         let Row { reward, first, count } = self.rows[row];
         let (own, bits) = split(bits, count as usize);
-        let Slot { keep, other } = self.slots[first as usize + own];
-        let kept = ((bits >> 32) as u32) < keep;
-        (reward, first as usize + std::hint::select_unpredictable(kept, own, other as usize))
+        (reward, Throw { slot: first + own as u32, height: (bits >> 32) as u32 })
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, throw: Throw) -> &Slot {
+        &self.slots[throw.slot as usize]
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub fn land(&self, throw: Throw) -> usize {
+        let &Slot { keep, other } = self.slot(throw);
+        let jump = std::hint::select_unpredictable(throw.height < keep, 0, other);
+        throw.slot.wrapping_add_signed(jump) as usize
     }
 
     /// The reward of a row, and its outcomes with their probabilities.

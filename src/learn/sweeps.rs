@@ -1,14 +1,14 @@
 //! Value iteration at the anchors: fitted (the interpolation paper's (1)) and sampled (its
 //! section 4.4), both on `Q`.
 
-use multiversion::multiversion;
+use fearless_simd::Simd;
 
 use super::driver::Learner;
 use super::fixed_point::{sup_distance, sup_norm};
 use super::plan::Plan;
 use super::table::Table;
 use crate::Rng;
-use crate::mdp::lanes::Lanes;
+use crate::mdp::lanes::{Lanes, vectorised};
 
 /// `θ ← ℘HQ(θ)`. A step is a sweep.
 pub struct Fitted<'a> {
@@ -72,7 +72,7 @@ impl<'a> Sampled<'a> {
 
 impl Learner for Sampled<'_> {
     fn advance(&mut self, _now: u64, steps: u64) {
-        sample(self, steps);
+        vectorised!(simd => sample(simd, self, steps));
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -84,8 +84,8 @@ impl Learner for Sampled<'_> {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn sample(learner: &mut Sampled, steps: u64) {
+#[inline(always)]
+fn sample<S: Simd>(simd: S, learner: &mut Sampled, steps: u64) {
     let Sampled { table, plan, before, theta, sweeps, row, credit, rng } = learner;
     let mut alpha = plan.step_size.at(*sweeps, table.discount);
     *credit += steps;
@@ -97,8 +97,8 @@ fn sample(learner: &mut Sampled, steps: u64) {
         let mut sum = 0.0;
         for _ in 0..plan.draws {
             let (reward, outcome) = table.successors.draw(*row, rng.bits());
-            sum +=
-                reward + table.discount * table.worth(&table.successors.outcomes[outcome], before);
+            sum += reward
+                + table.discount * table.worth(simd, &table.successors.outcomes[outcome], before);
         }
         theta[*row] += alpha * (sum / plan.draws as f64 - theta[*row]);
         *row += 1;

@@ -1,13 +1,13 @@
 //! The finite MDP that the anchors form, and its fixed point `θ* = ℘HQ(θ*)`, equation (9).
 
-use multiversion::multiversion;
+use fearless_simd::{f64x4, prelude::*};
 use rayon::prelude::*;
 
 use super::fixed_point::Search;
 use super::successors::Successors;
 use crate::base::text::grouped;
 use crate::features::Features;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 use crate::mdp::{Mdp, Vector};
 use crate::{Error, Monitor, Result};
 
@@ -40,9 +40,11 @@ impl Quad {
     }
 
     #[inline(always)]
-    fn values(&self, theta: &[Lanes], lane: usize) -> Lanes {
-        let term = |k: usize| theta[self.rows[k] as usize + lane] * self.weights[k];
-        (term(0) + term(1)) + (term(2) + term(3))
+    fn values<S: Simd>(&self, simd: S, theta: &[Lanes], lane: usize) -> f64x4<S> {
+        let ([a, b, c, d], w) = (self.rows, &self.weights);
+        let row = |first: u32| &theta[first as usize + lane];
+        (row(a).load(simd) * w[0] + row(b).load(simd) * w[1])
+            + (row(c).load(simd) * w[2] + row(d).load(simd) * w[3])
     }
 }
 
@@ -134,28 +136,29 @@ impl Table {
 
     /// `max_u Q_θ(y, u)`, or the mean, at the successor `y` with these features.
     #[inline(always)]
-    pub fn worth(&self, features: &Quad, theta: &[Lanes]) -> f64 {
-        let values = |lane| {
-            let first = features.values(theta, lane);
-            features.rest.iter().fold(first, |sum, quad| sum + quad.values(theta, lane))
-        };
-        if self.averages {
-            let mut sum = Lanes::ZERO;
-            for (lane, &mask) in self.mask.iter().enumerate() {
-                sum += values(lane) * mask;
+    pub fn worth<S: Simd>(&self, simd: S, features: &Quad, theta: &[Lanes]) -> f64 {
+        let mut worth = f64x4::splat(simd, if self.averages { 0.0 } else { f64::NEG_INFINITY });
+        for (lane, mask) in self.mask.iter().enumerate() {
+            let mut values = features.values(simd, theta, lane);
+            for quad in &features.rest {
+                values += quad.values(simd, theta, lane);
             }
-            return sum.sum();
+            let mask = mask.load(simd);
+            worth = if self.averages { worth + values * mask } else { worth.max(values + mask) };
         }
-        let mut best = Lanes::splat(f64::NEG_INFINITY);
-        for (lane, &mask) in self.mask.iter().enumerate() {
-            best = best.zip(values(lane) + mask, larger);
-        }
-        larger(larger(best.0[0], best.0[2]), larger(best.0[1], best.0[3]))
+        if self.averages { worth.reduce_sum() } else { worth.reduce_max() }
     }
 
     /// `℘HQ(θ)`, flat.
     pub fn backup(&self, theta: &[Lanes], backed_up: &mut [f64]) {
-        backup(self, theta, backed_up);
+        vectorised!(simd => for (row, value) in backed_up.iter_mut().enumerate() {
+            let (reward, successors) = self.successors.row(row);
+            let mut future = 0.0;
+            for (probability, features) in successors {
+                future += probability * self.worth(simd, features, theta);
+            }
+            *value = reward + self.discount * future;
+        });
     }
 
     /// `θ*`, iterated from `start`. `None` if features that expand keep it from settling.
@@ -173,17 +176,5 @@ impl Table {
             self.pad(flat, &mut theta);
             self.backup(&theta, backed_up);
         })
-    }
-}
-
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn backup(table: &Table, theta: &[Lanes], backed_up: &mut [f64]) {
-    for (row, value) in backed_up.iter_mut().enumerate() {
-        let (reward, successors) = table.successors.row(row);
-        let mut future = 0.0;
-        for (probability, features) in successors {
-            future += probability * table.worth(features, theta);
-        }
-        *value = reward + table.discount * future;
     }
 }

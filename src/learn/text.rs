@@ -166,7 +166,10 @@ impl fmt::Display for Report {
             Some(optimum) if optimum.lower == optimum.upper => {
                 row("Optimum", number(optimum.lower, 6))?
             }
-            Some(optimum) => row("Optimum", format!("{}, certified", optimum.lower))?,
+            Some(optimum) => row(
+                "Optimum",
+                format!("{}, certified", crate::solve::interval(optimum.lower, optimum.upper)),
+            )?,
             None => {}
         }
         if let Some(found) = summary.approximation {

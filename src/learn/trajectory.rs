@@ -1,15 +1,15 @@
 //! Learning along a trajectory, by any [`Rule`].
 
-use multiversion::multiversion;
+use fearless_simd::Simd;
 
 use super::course::{Course, Site, Surveyor};
 use super::driver::Learner;
 use super::graph::END;
-use super::parameters::Parameters;
+use super::parameters::{Change, Parameters};
 use super::plan::Plan;
 use super::rule::{Baseline, Rule, Spread, Step};
 use crate::Rng;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 use crate::mdp::{Mdp, Simulator, Vector};
 
 /// Where a trajectory stands.
@@ -56,7 +56,7 @@ impl Walker<'_> {
         self.simulate(here, action, rng)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn simulate(&mut self, here: Place, action: usize, rng: &mut Rng) -> (f64, Place) {
         let (nodes, [first, second]) = (&self.course.graph.nodes, &mut self.buffers);
         let (state, (next, site), buffer) = match here {
@@ -68,7 +68,7 @@ impl Walker<'_> {
         if !self.simulator.step(state, action, rng, next) {
             return (reward, Place::End);
         }
-        if (self.course.rejoins || next.blocks.len() == 1)
+        if self.course.rejoins
             && let Some(node) = nodes.find(next)
         {
             return (reward, Place::Node(node));
@@ -130,7 +130,7 @@ impl Learner for Trajectory<'_> {
     fn advance(&mut self, now: u64, steps: u64) {
         self.walker.surveyor.kernel = self.plan.kernel.map(|kernel| kernel.at(now));
         self.parameters.refresh(self.plan.step_size, self.discount);
-        advance(self, steps);
+        vectorised!(simd => advance(simd, self, steps));
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -142,8 +142,8 @@ impl Learner for Trajectory<'_> {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn advance(learner: &mut Trajectory, steps: u64) {
+#[inline(always)]
+fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
     let &mut Trajectory { plan, rule, discount, mut here, mut action, .. } = learner;
     let Trajectory { walker, parameters, values, probabilities, cluster, rng, .. } = learner;
     let (values, probabilities) = (&mut values[..], &mut probabilities[..]);
@@ -159,39 +159,36 @@ fn advance(learner: &mut Trajectory, steps: u64) {
             cluster.add(drawn, 1.0);
             ahead = cluster;
         }
-        parameters.theta.values(ahead, values);
+        parameters.theta.values_with(simd, ahead, values);
         behaviour.respond(values, probabilities);
         let mut next_action = behaviour.draw(probabilities, rng);
         let taken = values[next_action];
         let target =
             rule.target(&Step { reward, discount, next: values, behaviour: probabilities, taken });
 
-        // With the anchor as baseline, each component subtracts its own value as it is updated.
-        let (error, own) = match baseline {
-            Baseline::Visited => (target - parameters.theta.value(&site.features, action), false),
+        let (error, less_own_value) = match baseline {
+            Baseline::Visited => {
+                (target - parameters.theta.value(simd, &site.features, action), false)
+            }
             Baseline::Anchor => (target, true),
         };
-        let mut update = |block, weights| parameters.update(block, action, weights, error, own);
+        let change = Change { action, error, less_own_value };
         match (spread, &kernel) {
             (Spread::Kernel, Some(kernel)) => {
                 for &(distance, anchor) in
                     site.near.iter().take_while(|near| near.0 <= kernel.reach())
                 {
-                    update(anchor / WIDTH, Lanes::one(anchor % WIDTH, kernel.weight(distance)));
+                    parameters.update(change, single(simd, anchor, kernel.weight(distance)));
                 }
             }
             (Spread::Cluster, _) => {
                 if let Some(drawn) = rng.pick(site.features.iter()) {
-                    update(drawn / WIDTH, Lanes::one(drawn % WIDTH, 1.0));
+                    parameters.update(change, single(simd, drawn, 1.0));
                 }
             }
-            _ => {
-                for (block, weights) in site.features.by_block() {
-                    update(block, weights);
-                }
-            }
+            _ => parameters.update(change, site.features.loaded(simd)),
         }
-        parameters.follow_traces(error);
+        parameters.follow_traces(simd, error);
 
         // The coin ignores the state, and the target above used the true successor.
         let restarts = course.restart > 0.0 && rng.uniform() < course.restart;
@@ -200,7 +197,7 @@ fn advance(learner: &mut Trajectory, steps: u64) {
             here = Place::Node(course.enter(restarts, rng));
             parameters.cut_traces();
             if !behaviour.is_fixed() {
-                parameters.theta.values(&walker.site(here).features, values);
+                parameters.theta.values_with(simd, &walker.site(here).features, values);
                 behaviour.respond(values, probabilities);
                 next_action = behaviour.draw(probabilities, rng);
             }
@@ -208,4 +205,14 @@ fn advance(learner: &mut Trajectory, steps: u64) {
         action = next_action;
     }
     (learner.here, learner.action) = (here, action);
+}
+
+/// Weights, by block, that are 0 but at one anchor.
+#[inline(always)]
+fn single<S: Simd>(
+    simd: S,
+    anchor: usize,
+    weight: f64,
+) -> impl Iterator<Item = (usize, fearless_simd::f64x4<S>)> {
+    std::iter::once((anchor / WIDTH, Lanes::one(simd, anchor % WIDTH, weight)))
 }

@@ -2,6 +2,17 @@
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
+use fearless_simd::{f64x4, prelude::*};
+
+/// Evaluates an expression with the best vector instructions that this processor has, which
+/// `$simd` stands for. Whatever it calls must be `#[inline(always)]` to be compiled for them.
+macro_rules! vectorised {
+    ($simd:pat => $work:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $work)
+    };
+}
+pub(crate) use vectorised;
+
 /// How many numbers a [`Lanes`] holds.
 pub(crate) const WIDTH: usize = 4;
 
@@ -20,23 +31,34 @@ impl Lanes {
         Self([x; WIDTH])
     }
 
-    /// `x` in one lane, and 0 in the others.
+    /// `x` in one lane, and 0 in the others. Changing one number through this writes all four,
+    /// which matters: reading four just after writing one stalls the processor.
     #[inline(always)]
-    pub fn one(lane: usize, x: f64) -> Self {
+    pub fn one<S: Simd>(simd: S, lane: usize, x: f64) -> f64x4<S> {
         static UNITS: [Lanes; WIDTH] = [
             Lanes([1.0, 0.0, 0.0, 0.0]),
             Lanes([0.0, 1.0, 0.0, 0.0]),
             Lanes([0.0, 0.0, 1.0, 0.0]),
             Lanes([0.0, 0.0, 0.0, 1.0]),
         ];
-        UNITS[lane] * x
+        UNITS[lane].load(simd) * x
     }
 
-    /// Moves one lane a `share` of the way to `target`. All four are written, since reading four
-    /// just after writing one stalls the processor.
+    /// The numbers in a vector register. Hot loops work on these: left to itself, the optimiser
+    /// often splits or transposes plain arrays.
     #[inline(always)]
-    pub fn mix_lane(&mut self, lane: usize, share: f64, target: f64) {
-        *self += Self::one(lane, share) * (Self::splat(target) - *self);
+    pub fn load<S: Simd>(&self, simd: S) -> f64x4<S> {
+        f64x4::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, value: f64x4<S>) {
+        value.store_array(&mut self.0);
+    }
+
+    #[inline(always)]
+    pub fn increase<S: Simd>(&mut self, by: f64x4<S>) {
+        self.store(self.load(by.simd) + by);
     }
 
     #[inline(always)]
@@ -59,6 +81,23 @@ impl Lanes {
     pub fn is_zero(self) -> bool {
         self.0.iter().fold(true, |zero, &x| zero & (x == 0.0))
     }
+}
+
+/// Asks for the memory of `item` ahead of its use.
+#[inline(always)]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn fetch(_sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        fetch(sse2, std::ptr::from_ref(item).cast());
+    }
+    let _ = (simd, item);
 }
 
 /// The larger of two numbers in one instruction: `f64::max` takes three, to treat NaN.

@@ -2,6 +2,8 @@
 
 use std::hash::Hasher;
 
+use fearless_simd::{f64x4, prelude::*};
+
 use super::lanes::{Lanes, WIDTH};
 
 /// A sparse vector whose length is left open: entries that were never set are 0.
@@ -134,18 +136,45 @@ impl Vector {
     }
 
     /// Replaces the contents by these increasing blocks, leaving out those that are zero.
+    #[inline]
+    pub(crate) fn set_blocks(&mut self, blocks: impl Iterator<Item = (u32, Lanes)>) {
+        self.clear();
+        blocks.for_each(|(block, lanes)| self.push_block(block, lanes));
+    }
+
+    /// Replaces the contents by `entries(k)` in block `blocks[k]`, leaving out blocks that are
+    /// zero, and returns their sum.
     #[inline(always)]
-    pub(crate) fn set_blocks(&mut self, blocks: impl ExactSizeIterator<Item = (u32, Lanes)>) {
+    pub(crate) fn fill_blocks<S: Simd>(
+        &mut self,
+        simd: S,
+        blocks: &[u32],
+        entries: impl Fn(usize) -> f64x4<S>,
+    ) -> f64 {
         self.blocks.resize(blocks.len(), 0);
         self.lanes.resize(blocks.len(), Lanes::ZERO);
-        let (numbers, entries, mut kept) = (&mut self.blocks[..], &mut self.lanes[..], 0);
+        let (numbers, lanes) = (&mut self.blocks[..blocks.len()], &mut self.lanes[..blocks.len()]);
+        let (mut kept, mut sum) = (0, f64x4::splat(simd, 0.0));
         // Which blocks are zero cannot be foreseen, so this writes each and does not branch.
-        for (block, lanes) in blocks {
-            (numbers[kept], entries[kept]) = (block, lanes);
-            kept += usize::from(!lanes.is_zero());
+        for (k, &block) in blocks.iter().enumerate() {
+            let entries = entries(k);
+            numbers[kept] = block;
+            lanes[kept].store(entries);
+            kept += usize::from(entries.simd_eq(0.0).any_false());
+            sum += entries;
         }
         self.blocks.truncate(kept);
         self.lanes.truncate(kept);
+        sum.reduce_sum()
+    }
+
+    /// The blocks that are not zero, each with its number, in vector registers.
+    #[inline(always)]
+    pub(crate) fn loaded<S: Simd>(&self, simd: S) -> impl Iterator<Item = (usize, f64x4<S>)> {
+        self.blocks.iter().zip(&self.lanes).map(
+            #[inline(always)]
+            move |(&block, lanes)| (block as usize, lanes.load(simd)),
+        )
     }
 
     /// The inner product with a dense vector that is laid out in blocks.

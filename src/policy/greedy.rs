@@ -175,17 +175,8 @@ impl Learned {
             let (own, other) = (describe(&self.space), describe(&mdp.space()));
             return Err(misfit(format!("it is for {own}, and the model has {other}")));
         }
-        if self.actions.len() != mdp.actions() {
-            let own = counted(self.actions.len(), "action");
-            return Err(misfit(format!("it has {own}, and the model has {}", mdp.actions())));
-        }
-        // Formats rename freely, but a name of the model's in another place is another order.
-        let names: Vec<_> = (0..mdp.actions()).map(|action| mdp.action_name(action)).collect();
-        if let Some((own, other)) =
-            self.actions.iter().zip(&names).find(|(a, b)| a != b && names.contains(a))
-        {
-            return Err(misfit(format!("it has action `{own}` where the model has `{other}`")));
-        }
+        let names = (0..mdp.actions()).map(|action| mdp.action_name(action));
+        super::check_names("action", &self.actions, names).map_err(misfit)?;
         self.greedy()
     }
 
