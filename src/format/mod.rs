@@ -1,10 +1,13 @@
 //! Model files (YAML, `.pomdp` and POMDPX, each perhaps gzipped) and policy files.
 
 pub(crate) mod mistake;
+mod payments;
 pub mod policy;
 mod pomdp;
 mod pomdpx;
+mod spelling;
 pub(crate) mod text;
+mod write;
 pub(crate) mod yaml;
 
 use std::path::Path;
@@ -12,6 +15,7 @@ use std::path::Path;
 use crate::model::{Pomdp, limits};
 use crate::{Error, Result};
 use mistake::Located;
+pub use write::{Written, to_string, write};
 pub use yaml::schema;
 
 /// The deepest nesting of lists, maps or elements.
@@ -33,6 +37,7 @@ struct FileName {
     stem: String,
     format: Format,
     gzipped: bool,
+    json: bool,
 }
 
 impl FileName {
@@ -53,14 +58,14 @@ impl FileName {
             }
         };
         let stem = inner.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { stem, format, gzipped })
+        Ok(Self { stem, format, gzipped, json: extension(&inner).as_deref() == Some("json") })
     }
 }
 
 /// Reads a model file, in the format that its extension names.
 pub fn read(path: impl AsRef<Path>) -> Result<Pomdp> {
     let path = path.as_ref();
-    let FileName { stem, format, gzipped } = FileName::of(path)?;
+    let FileName { stem, format, gzipped, .. } = FileName::of(path)?;
     parse_as(text::read(path, gzipped)?, format, &stem, &path.display().to_string())
 }
 

@@ -3,9 +3,47 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod builtin;
+mod commands;
 mod corpus;
+mod limits;
+mod model;
+mod pomdp;
+mod pomdpx;
+mod round_trip;
+mod yaml;
 
-use beliefq::model::Pomdp;
+use beliefq::format::{self, Format};
+use beliefq::model::{Pomdp, Row};
+
+#[track_caller]
+fn read(text: &str, format: Format) -> Pomdp {
+    format::parse(text, format, "test").unwrap_or_else(|error| panic!("{error}\n{text:.4000}"))
+}
+
+/// Asserts that a text is refused at this line, for a cause with these words in it.
+#[track_caller]
+fn assert_refused(text: &str, format: Format, line: usize, cause: &str) {
+    let message = format::parse(text, format, "test").expect_err(cause).to_string();
+    let headline = message.lines().next().unwrap();
+    assert!(headline.contains(&format!("line {line}:")) && headline.contains(cause), "{message}");
+}
+
+/// `text` with the first `old` made `new`.
+#[track_caller]
+fn edit(text: &str, old: &str, new: &str) -> String {
+    assert!(text.contains(old), "no `{old}` to replace");
+    text.replacen(old, new, 1)
+}
+
+fn entries(row: Row) -> Vec<(usize, f64)> {
+    row.iter().collect()
+}
+
+/// The path of one of the small files that each catch one fault.
+fn case(name: &str) -> String {
+    format!("{}/tests/format/cases/{name}", env!("CARGO_MANIFEST_DIR"))
+}
 
 /// The expected total reward of the first five steps under the uniform random policy.
 fn reward_sum(model: &Pomdp) -> f64 {

@@ -2,11 +2,14 @@
 
 mod diagram;
 mod factor;
+mod factorise;
 mod product;
 mod read;
 mod table;
 mod tree;
 mod variables;
+mod write;
 mod xml;
 
 pub(super) use read::read;
+pub(super) use write::write;

@@ -7,10 +7,12 @@ mod schema;
 mod sets;
 mod syntax;
 pub(crate) mod tree;
+mod write;
 
 pub(super) use read::read;
 pub use schema::schema;
 pub(crate) use syntax::prepare;
+pub(super) use write::write;
 
 /// The version of the file's layout, which its `format` key gives.
 const VERSION: &str = "1";

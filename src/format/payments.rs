@@ -1,0 +1,123 @@
+//! A model's rewards in few words, for the writers. Outcomes that cannot happen are free to get
+//! whatever makes the description shortest.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::Pomdp;
+
+/// The rewards below an action and a state, by next state and then by observation.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Payment {
+    /// The bits of the reward wherever `parts` says nothing.
+    usual: u64,
+    pub parts: Vec<(u32, Payment)>,
+}
+
+impl Payment {
+    pub fn usual(&self) -> f64 {
+        f64::from_bits(self.usual)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.usual == 0 && self.parts.is_empty()
+    }
+
+    fn flat(reward: f64) -> Self {
+        Self { usual: reward.to_bits(), parts: Vec::new() }
+    }
+
+    fn of(mut parts: Vec<(u32, Payment)>, defaults: bool) -> Self {
+        if !defaults {
+            return Self { usual: 0, parts };
+        }
+        let flat = parts.iter().filter(|part| part.1.parts.is_empty());
+        let common = commonest(flat.map(|part| part.1.usual));
+        let usual = common.filter(|_| !parts.iter().any(|part| part.1.is_zero())).unwrap_or(0);
+        parts.retain(|(_, part)| part.usual != usual || !part.parts.is_empty());
+        Self { usual, parts }
+    }
+}
+
+/// A payment for each action and state, each distinct one kept once.
+pub(super) struct Payments {
+    pub ids: Vec<u32>,
+    pub distinct: Vec<Payment>,
+}
+
+impl Payments {
+    /// Without `defaults`, a payment that has parts lists every outcome that can happen.
+    pub fn of(model: &Pomdp, defaults: bool) -> Self {
+        let (mut pool, mut ids, states) = (Pool::default(), Vec::new(), model.states().len());
+        for action in 0..model.actions().len() {
+            let arrivals = |state: usize| {
+                let arrival = move |&next: &u32| {
+                    (next, arrival(model, [action, state, next as usize], defaults))
+                };
+                model.transition(action, state).columns.iter().map(arrival)
+            };
+            // Many models pay for entering a state, wherever from.
+            let mut by_next = BTreeMap::new();
+            let agrees = |(next, paid): (u32, Payment)| {
+                *by_next.entry(next).or_insert_with(|| paid.clone()) == paid
+            };
+            let varies = (0..states).any(|state| model.reward_at(&[action, state]).is_none());
+            if varies && (0..states).flat_map(arrivals).all(agrees) {
+                let id = pool.id(Payment::of(by_next.into_iter().collect(), defaults));
+                ids.resize(ids.len() + states, id);
+                continue;
+            }
+            ids.extend((0..states).map(|state| match model.reward_at(&[action, state]) {
+                Some(reward) => pool.id(Payment::flat(reward)),
+                None => pool.id(Payment::of(arrivals(state).collect(), defaults)),
+            }));
+        }
+        Self { ids, distinct: pool.items }
+    }
+}
+
+fn arrival(model: &Pomdp, [action, state, next]: [usize; 3], defaults: bool) -> Payment {
+    let paid = |&z: &u32| (z, Payment::flat(model.reward(action, state, next, z as usize)));
+    match model.reward_at(&[action, state, next]) {
+        Some(reward) => Payment::flat(reward),
+        None => {
+            Payment::of(model.emission(action, next).columns.iter().map(paid).collect(), defaults)
+        }
+    }
+}
+
+/// Numbers distinct items from 0, in the order in which they come.
+pub(super) struct Pool<T> {
+    pub items: Vec<T>,
+    ids: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    pub fn id(&mut self, item: T) -> u32 {
+        *self.ids.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+/// The item that comes most often, the earliest of those, if any comes twice.
+pub(super) fn commonest<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut counts = FxHashMap::default();
+    for (index, item) in items.into_iter().enumerate() {
+        counts.entry(item).or_insert((0usize, std::cmp::Reverse(index))).0 += 1;
+    }
+    counts
+        .into_iter()
+        .filter(|(_, (count, _))| *count > 1)
+        .max_by_key(|&(_, rank)| rank)
+        .map(|(item, _)| item)
+}

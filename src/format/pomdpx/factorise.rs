@@ -1,0 +1,188 @@
+//! Finds the tables whose product a flat model is, given its variables.
+
+use std::collections::BTreeMap;
+
+use dashu_ratio::RBig;
+
+use crate::format::payments::Pool;
+use crate::format::spelling::{Cells, Spelling};
+use crate::model::{Numbers, Pomdp, Probability, Row, Variable};
+
+/// The law of one variable: a single row or, where it depends on the observed variables of the
+/// same step, a row for each joint value that they can have.
+pub(super) type Law = Vec<(u32, Cells)>;
+
+/// For each variable, its law under each action and state.
+pub(super) struct Laws {
+    pub distinct: Vec<Law>,
+    /// For each distinct flat row, the law of each variable.
+    of_row: Vec<u32>,
+    variables: usize,
+    /// The flat row of each action and state.
+    rows: Vec<u32>,
+}
+
+impl Laws {
+    /// `None` if in some row the variables are not independent, as POMDPX needs them to be. A row's
+    /// column, less whatever lies above their joint size, is their joint value.
+    pub fn of<'m>(
+        rows: impl Iterator<Item = Row<'m>>,
+        variables: &[Variable],
+        spelling: &mut Spelling,
+    ) -> Option<Self> {
+        let (mut pool, mut of_row, mut ids, mut seen) =
+            (Pool::default(), Vec::new(), Vec::new(), 0);
+        for row in rows {
+            ids.push(row.id() as u32);
+            if row.id() == seen {
+                let laws = split(&spelling.cells(row), variables, &mut spelling.numbers)?;
+                of_row.extend(laws.into_iter().map(|law| pool.id(law)));
+                seen += 1;
+            }
+        }
+        Some(Self { distinct: pool.items, of_row, variables: variables.len(), rows: ids })
+    }
+
+    /// The laws at the start. `None` also if the observed variables do not tell the beliefs apart.
+    pub fn at_start(
+        model: &Pomdp,
+        variables: &[Variable],
+        spelling: &mut Spelling,
+    ) -> Option<Self> {
+        let weights = model.start_weights().exact();
+        let mut cells = spelling.cells(model.start_belief(0));
+        if weights.len() > 1 {
+            cells.clear();
+            let mut told = rustc_hash::FxHashSet::default();
+            for (weight, belief) in weights.iter().zip(model.exact_starts()) {
+                told.insert(observed(&digits(belief[0].0 as u32, variables), variables))
+                    .then_some(())?;
+                cells.extend(
+                    belief.into_iter().map(|(state, p)| {
+                        (state as u32, spelling.numbers.hold_ratio(weight * p).id)
+                    }),
+                );
+            }
+            cells.sort_unstable();
+        }
+        let distinct = split(&cells, variables, &mut spelling.numbers)?;
+        Some(Self {
+            distinct,
+            of_row: (0..variables.len() as u32).collect(),
+            variables: variables.len(),
+            rows: vec![0],
+        })
+    }
+
+    /// The index in `distinct` of a variable's law, for each action and state.
+    pub fn ids(&self, variable: usize) -> Vec<u32> {
+        self.rows.iter().map(|&row| self.of_row[row as usize * self.variables + variable]).collect()
+    }
+}
+
+/// The value of each variable in a joint value.
+pub(super) fn digits<'v>(
+    mut joint: u32,
+    variables: impl IntoIterator<Item = &'v Variable, IntoIter: DoubleEndedIterator>,
+) -> Vec<u32> {
+    let digit = |variable: &Variable| {
+        let (size, left) = (variable.values.len() as u32, joint);
+        joint /= size;
+        left % size
+    };
+    let mut digits: Vec<_> = variables.into_iter().rev().map(digit).collect();
+    digits.reverse();
+    digits
+}
+
+fn observed(digits: &[u32], variables: &[Variable]) -> u32 {
+    let seen = variables.iter().zip(digits).filter(|(variable, _)| variable.observed);
+    seen.fold(0, |joint, (variable, digit)| joint * variable.values.len() as u32 + digit)
+}
+
+fn split(cells: &Cells, variables: &[Variable], numbers: &mut Numbers) -> Option<Vec<Law>> {
+    if let [(column, _)] = cells[..] {
+        let certain = |value| vec![(0, vec![(value, Probability::ONE.id)])];
+        return Some(digits(column, variables).into_iter().map(certain).collect());
+    } else if let [variable] = variables {
+        let size = variable.values.len() as u32;
+        return Some(vec![vec![(
+            0,
+            cells.iter().map(|&(column, id)| (column % size, id)).collect(),
+        )]]);
+    }
+    let total = cells.iter().fold(RBig::ZERO, |total, cell| total + numbers.exact(cell.1));
+    let outcomes: Vec<_> = cells
+        .iter()
+        .map(|cell| (digits(cell.0, variables), numbers.exact(cell.1) / &total))
+        .collect();
+    let (mut products, mut laws) = (vec![RBig::ONE; cells.len()], Vec::new());
+    for (index, variable) in variables.iter().enumerate() {
+        let given =
+            |values: &[u32]| if variable.observed { 0 } else { observed(values, variables) };
+        let mut rows = BTreeMap::<u32, BTreeMap<u32, RBig>>::new();
+        for (values, probability) in &outcomes {
+            *rows.entry(given(values)).or_default().entry(values[index]).or_default() +=
+                probability;
+        }
+        for row in rows.values_mut() {
+            let total = row.values().fold(RBig::ZERO, |total, probability| total + probability);
+            row.values_mut().for_each(|probability| *probability /= &total);
+        }
+        for ((values, _), product) in outcomes.iter().zip(&mut products) {
+            *product *= &rows[&given(values)][&values[index]];
+        }
+        let mut held = |row: BTreeMap<u32, RBig>| {
+            row.into_iter().map(|(value, p)| (value, numbers.hold_ratio(p).id)).collect()
+        };
+        let mut law: Law = rows.into_iter().map(|(given, row)| (given, held(row))).collect();
+        if law.iter().all(|row| row.1 == law[0].1) {
+            law = vec![(0, law.swap_remove(0).1)];
+        }
+        laws.push(law);
+    }
+    outcomes
+        .iter()
+        .zip(&products)
+        .all(|((_, probability), product)| probability == product)
+        .then_some(laws)
+}
+
+/// A value for each of some variables, or `None` for all of its values.
+pub(super) type Pattern = Vec<Option<u32>>;
+
+/// Patterns over variables of these sizes that cover `ids` without overlap, each with its one id.
+pub(super) fn cover(ids: &[u32], sizes: &[usize]) -> Vec<(Pattern, u32)> {
+    fn descend(ids: &[u32], sizes: &[usize], path: &mut Pattern, found: &mut Vec<(Pattern, u32)>) {
+        let Some((&size, below)) = sizes.split_first() else {
+            return found.push((path.clone(), ids[0]));
+        };
+        let length = ids.len() / size;
+        let alike = ids[length..] == ids[..ids.len() - length];
+        for (value, part) in (0..).zip(ids.chunks(length)).take(if alike { 1 } else { size }) {
+            path.push((!alike).then_some(value));
+            descend(part, below, path, found);
+            path.pop();
+        }
+    }
+    let mut found = Vec::new();
+    descend(ids, sizes, &mut Vec::new(), &mut found);
+    found
+}
+
+/// Patterns that give each of these points its item, and test no variable that they can do without.
+pub(super) fn generalise<T: Copy + PartialEq>(points: impl Iterator<Item = (Vec<u32>, T)>) -> BTreeMap<Pattern, T> {
+    let mut rules: BTreeMap<Pattern, T> = points.map(|(values, item)| (values.into_iter().map(Some).collect(), item)).collect();
+    for variable in 0..rules.keys().next().map_or(0, Vec::len) {
+        let mut fewer = BTreeMap::new();
+        let agrees = |(pattern, &item): (&Pattern, &T)| {
+            let mut pattern = pattern.clone();
+            pattern[variable] = None;
+            *fewer.entry(pattern).or_insert(item) == item
+        };
+        if rules.iter().all(agrees) {
+            rules = fewer;
+        }
+    }
+    rules
+}

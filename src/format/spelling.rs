@@ -1,0 +1,130 @@
+//! Numbers and names as the writers put them.
+
+use dashu_int::UBig;
+use dashu_ratio::RBig;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Names, Numbers, Pomdp, Row, sum};
+
+/// The non-zero entries of a row: each column, and the id of its number in a [`Spelling`].
+pub(super) type Cells = Vec<(u32, u32)>;
+
+/// Writes a model's probabilities so that they read back exactly, as far as the format can.
+pub(super) struct Spelling {
+    pub numbers: Numbers,
+    fractions: bool,
+    texts: FxHashMap<u32, String>,
+}
+
+impl Spelling {
+    /// Without `fractions`, a number that has no finite decimal gets the shortest that rounds to it.
+    pub fn new(model: &Pomdp, fractions: bool) -> Self {
+        Self { numbers: model.numbers().clone(), fractions, texts: FxHashMap::default() }
+    }
+
+    /// A row as it was given or, if other programs would refuse its sum, rescaled exactly.
+    pub fn cells(&mut self, row: Row) -> Cells {
+        let total = sum(row.numbers().iter().map(|&id| self.numbers.float(id)));
+        let columns = row.columns.iter().copied();
+        match (total - 1.0).abs() < 9e-6 {
+            true => columns.zip(row.numbers().iter().copied()).collect(),
+            false => columns
+                .zip(row.exact().into_iter().map(|p| self.numbers.hold_ratio(p).id))
+                .collect(),
+        }
+    }
+
+    pub fn text(&mut self, id: u32) -> &str {
+        self.texts.entry(id).or_insert_with(|| {
+            let fraction = |ratio: &RBig| {
+                Some(ratio.to_string()).filter(|text| self.fractions && text.len() < 300)
+            };
+            let exact =
+                self.numbers.ratio(id).and_then(|ratio| decimal(ratio).or_else(|| fraction(ratio)));
+            exact.unwrap_or_else(|| real(self.numbers.float(id)))
+        })
+    }
+
+    /// Every entry of a row of `width` columns, zeros included.
+    pub fn dense(&mut self, cells: &[(u32, u32)], width: usize, separator: &str) -> String {
+        let (mut text, mut cells) = (String::new(), cells.iter().peekable());
+        for column in 0..width as u32 {
+            text += if column > 0 { separator } else { "" };
+            text += cells.next_if(|cell| cell.0 == column).map_or("0", |cell| self.text(cell.1));
+        }
+        text
+    }
+}
+
+/// The decimal that equals a ratio, if there is one of a few hundred digits.
+fn decimal(ratio: &RBig) -> Option<String> {
+    let (ten, mut scale) = (UBig::from(10u8), UBig::ONE);
+    let places = (1..=300).find(|_| {
+        scale *= &ten;
+        (&scale % ratio.denominator()).is_zero()
+    })?;
+    let digits = (ratio.numerator() * (scale / ratio.denominator())).to_string();
+    let digits = format!("{digits:0>width$}", width = places + 1);
+    let (whole, part) = digits.split_at(digits.len() - places);
+    Some(format!("{whole}.{part}"))
+}
+
+/// The shortest decimal that rounds to a float. An exponent comes with a point and a sign, without
+/// which some readers take it for text.
+pub(super) fn real(value: f64) -> String {
+    if value == 0.0 || (1e-6..1e9).contains(&value.abs()) {
+        return (value + 0.0).to_string();
+    }
+    let text = format!("{value:e}");
+    let (digits, power) = text.split_once('e').unwrap_or((&text, "0"));
+    let point = if digits.contains('.') { "" } else { ".0" };
+    format!("{digits}{point}e{}{power}", if power.starts_with('-') { "" } else { "+" })
+}
+
+/// Whether a row gives the same number to each of its non-zero entries.
+pub(super) fn is_even(row: Row) -> bool {
+    row.numbers().iter().all(|&id| id == row.numbers()[0])
+}
+
+/// Distinct names that a format allows. `mend` leaves an allowed name as it is, and so does this.
+pub(super) fn allowed(names: &Names, mend: impl Fn(&str) -> String) -> Vec<String> {
+    let mut mended: Vec<String> = names.iter().map(|name| mend(&name)).collect();
+    let mut taken = FxHashSet::default();
+    for (index, name) in mended.iter_mut().enumerate() {
+        while names.position(name).is_some_and(|owner| owner != index)
+            || !taken.insert(name.clone())
+        {
+            *name += &format!("_{index}");
+        }
+    }
+    mended
+}
+
+/// A remark about the names that [`allowed`] changed, if it changed any.
+pub(super) fn renamed(names: &Names, written: &[String]) -> Option<String> {
+    let mut changed = names.iter().zip(written).filter(|(old, new)| old != *new);
+    let ((old, new), others) = (changed.next()?, changed.count());
+    let others = if others > 0 { format!(", and {others} more likewise") } else { String::new() };
+    Some(format!("this format does not allow the name `{old}`: it is written `{new}`{others}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_and_exact() {
+        assert_eq!([0.85, -100.0, 1e-9, 2.5e20].map(real), ["0.85", "-100", "1.0e-9", "2.5e+20"]);
+        assert_eq!(decimal(&"1/1024".parse().unwrap()).unwrap(), "0.0009765625");
+        assert_eq!(decimal(&"1/3".parse().unwrap()), None);
+    }
+
+    #[test]
+    fn a_mended_name_never_takes_another() {
+        let names = Names::from(["a b", "a_b", "a\tb"]);
+        assert_eq!(
+            allowed(&names, |name| name.replace([' ', '\t'], "_")),
+            ["a_b_0", "a_b", "a_b_2"]
+        );
+    }
+}

@@ -1,0 +1,119 @@
+//! Writing a model in any format.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::Serialize;
+
+use super::{FileName, Format, pomdp, pomdpx, text, yaml};
+use crate::base::files;
+use crate::base::text::counted;
+use crate::model::{Pomdp, limits};
+use crate::{Error, Result};
+
+/// A model file that was written: the report of `convert`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Written {
+    /// Where it is.
+    pub file: PathBuf,
+    /// The length of its text, before any compression.
+    pub bytes: usize,
+    /// What the format made the writer put differently, such as names that it does not allow.
+    pub remarks: Vec<String>,
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "wrote {} ({} of text)", self.file.display(), counted(self.bytes, "byte"))
+    }
+}
+
+/// Writes a model file, whole or not at all, in the format that its extension names. It is an
+/// error if that format cannot hold the model.
+pub fn write(model: &Pomdp, path: impl AsRef<Path>) -> Result<Written> {
+    let path = path.as_ref();
+    let FileName { format, gzipped, json, .. } = FileName::of(path)?;
+    if json {
+        return Err(Error::input(format!(
+            "{}: JSON is read but not written: write .yaml",
+            path.display()
+        )));
+    }
+    let mut written = Written { file: path.to_owned(), bytes: 0, remarks: Vec::new() };
+    files::write_with(path, |file| {
+        if !gzipped {
+            written.bytes = spell(model, format, file, text::LONGEST, &mut written.remarks)?;
+            return Ok(());
+        }
+        let mut packed = GzEncoder::new(file, Compression::default());
+        written.bytes =
+            spell(model, format, &mut packed, text::LONGEST_UNPACKED, &mut written.remarks)?;
+        packed.try_finish()
+    })?;
+    Ok(written)
+}
+
+/// The text that [`write()`] would write.
+///
+/// ```
+/// use beliefq::format::{Format, parse, to_string};
+///
+/// let tiger = beliefq::builtin::load("tiger")?;
+/// let text = to_string(&tiger, Format::Pomdpx)?;
+/// assert_eq!(parse(&text, Format::Pomdpx, "tiger")?.hash(), tiger.hash());
+/// # Ok::<(), beliefq::Error>(())
+/// ```
+pub fn to_string(model: &Pomdp, format: Format) -> Result<String> {
+    let mut bytes = Vec::new();
+    spell(model, format, &mut bytes, text::LONGEST, &mut Vec::new())
+        .map_err(|why| Error::input(why.to_string()))?;
+    Ok(String::from_utf8(bytes).unwrap_or_default())
+}
+
+/// Returns the length of the text, which is held to what can be read back.
+fn spell(
+    model: &Pomdp,
+    format: Format,
+    to: &mut dyn Write,
+    most: usize,
+    remarks: &mut Vec<String>,
+) -> io::Result<usize> {
+    let mut out = BufWriter::with_capacity(1 << 16, Counted { to, bytes: 0, most });
+    if format != Format::Yaml && model.has_costs() {
+        remarks.push("costs are written as negated rewards, which every solver maximises".into());
+    }
+    let discount = model.discount().ok_or_else(|| {
+        io::Error::other(
+            "this format needs a discount and the model has none: give --discount, or write .yaml",
+        )
+    });
+    match format {
+        Format::Yaml => yaml::write(model, &mut out)?,
+        Format::Pomdp => pomdp::write(model, discount?, &mut out, remarks)?,
+        Format::Pomdpx => pomdpx::write(model, discount?, &mut out, remarks)?,
+    }
+    out.flush()?;
+    Ok(out.get_ref().bytes)
+}
+
+struct Counted<'a> {
+    to: &'a mut dyn Write,
+    bytes: usize,
+    most: usize,
+}
+
+impl Write for Counted<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = (self.bytes + bytes.len()) as f64;
+        self.bytes = limits::check(length, self.most, "or more bytes").map_err(io::Error::other)?;
+        self.to.write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
+    }
+}

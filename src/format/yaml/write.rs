@@ -1,0 +1,294 @@
+//! Writes a model as YAML that is short, and meant to be edited.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use super::VERSION;
+use crate::format::payments::{Payment, Payments, commonest};
+use crate::format::spelling::{Spelling, is_even, real};
+use crate::model::{Names, Pomdp, Row};
+
+/// The width that lines keep to, where they can.
+const WIDTH: usize = 100;
+/// Among the ids of rows: the row that is certain of the column of its own index.
+const IDENTITY: u32 = u32::MAX;
+
+pub(in crate::format) fn write(model: &Pomdp, out: &mut dyn Write) -> io::Result<()> {
+    let sets = [model.states(), model.actions(), model.observations()];
+    let names = sets.map(|set| set.iter().map(|name| scalar(&name)).collect::<Vec<_>>());
+    if let Some(long) = names.iter().flatten().find(|name| name.len() > 1000) {
+        let length = long.len();
+        return Err(io::Error::other(format!(
+            "a name has {length} bytes, and a YAML key holds 1,000"
+        )));
+    }
+    let [states, actions, observations] = names.each_ref().map(|names| &names[..]);
+    writeln!(out, "format: {VERSION}\nname: {}", scalar(model.name()))?;
+    write_description(model.description(), out)?;
+    if let Some(discount) = model.discount() {
+        writeln!(out, "discount: {}", real(discount))?;
+    }
+    for (key, set) in ["states", "actions", "observations"].into_iter().zip(sets) {
+        if set.variables().is_empty() {
+            line(out, 0, key, &declaration(set))?;
+            continue;
+        }
+        writeln!(out, "{key}:")?;
+        set.variables()
+            .iter()
+            .try_for_each(|v| line(out, 1, &scalar(&v.name), &declaration(&v.values)))?;
+    }
+
+    let mut rows =
+        Rows { spelling: Spelling::new(model, true), set: model.states(), names: states };
+    let weights = rows.spelling.cells(model.start_weights());
+    if weights.len() == 1 {
+        line(out, 0, "start", &rows.text(model.start_belief(0)))?;
+    } else {
+        writeln!(out, "start:")?;
+        for (index, (_, weight)) in weights.into_iter().enumerate() {
+            writeln!(out, "  - weight: {}", rows.spelling.text(weight))?;
+            line(out, 2, "belief", &rows.text(model.start_belief(index)))?;
+        }
+    }
+    let start = (model.start_weights().columns.len() == 1).then(|| model.start_belief(0));
+    let mut table = Table { out, actions, states, anchors: 0 };
+    table.probabilities("transitions", model, Pomdp::transition, start, &mut rows)?;
+    let mut rows = Rows { set: model.observations(), names: observations, ..rows };
+    table.probabilities("emissions", model, Pomdp::emission, None, &mut rows)?;
+
+    let Payments { ids, distinct } = Payments::of(model, true);
+    let (key, sign) = if model.has_costs() { ("costs", -1.0) } else { ("rewards", 1.0) };
+    let zero = distinct.iter().position(Payment::is_zero).map(|id| id as u32);
+    table
+        .write(key, &ids, zero, |id| payment(&distinct[id as usize], sign, &[states, observations]))
+}
+
+/// A name, in quotes unless every YAML reader takes it as it is. An index needs none.
+fn scalar(text: &str) -> String {
+    let word = text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_alphanumeric() || "_-./~".contains(c));
+    let special = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"]
+        .iter()
+        .any(|s| text.eq_ignore_ascii_case(s));
+    if word && !special || text.parse::<u32>().is_ok_and(|index| index.to_string() == text) {
+        return text.to_owned();
+    }
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if is_plain(c) => c.into(),
+        _ => format!("\\u{:04x}", c as u32),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+fn is_plain(c: char) -> bool {
+    c == ' '
+        || !(c.is_control()
+            || c.is_whitespace()
+            || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
+}
+
+fn write_description(text: &str, out: &mut dyn Write) -> io::Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    } else if !text.chars().all(|c| is_plain(c) || c == '\n' || c == '\t') {
+        return writeln!(out, "description: {}", scalar(text));
+    }
+    writeln!(out, "description: |")?;
+    text.lines()
+        .try_for_each(|line| writeln!(out, "{}{line}", if line.is_empty() { "" } else { "  " }))
+}
+
+fn declaration(set: &Names) -> String {
+    match set.is_counted() {
+        true => set.len().to_string(),
+        false => format!(
+            "[{}]",
+            set.iter().map(|name| scalar(&name)).collect::<Vec<_>>().join(SEPARATOR)
+        ),
+    }
+}
+
+/// Stands between the items of a list or a map, and marks where [`line`] may break it.
+const SEPARATOR: &str = ",\n";
+
+fn line(out: &mut dyn Write, depth: usize, key: &str, value: &str) -> io::Result<()> {
+    write!(out, "{:1$}{key}:", "", 2 * depth)?;
+    let mut used = 2 * depth + key.len() + 1;
+    for (index, item) in value.split('\n').enumerate() {
+        if index > 0 && used + 1 + item.len() > WIDTH {
+            used = 2 * depth + 3;
+            write!(out, "\n{:used$}", "")?;
+        }
+        write!(out, " {item}")?;
+        used += 1 + item.len();
+    }
+    writeln!(out)
+}
+
+fn map(entries: impl Iterator<Item = String>) -> String {
+    format!("{{{}}}", entries.collect::<Vec<_>>().join(SEPARATOR))
+}
+
+fn payment(paid: &Payment, sign: f64, names: &[&[String]]) -> String {
+    let usual = real(sign * paid.usual());
+    if paid.parts.is_empty() {
+        return usual;
+    }
+    let part = |(index, part): &(u32, Payment)| {
+        format!("{}: {}", names[0][*index as usize], payment(part, sign, &names[1..]))
+    };
+    map(paid.parts.iter().map(part).chain((paid.usual() != 0.0).then(|| format!("\"*\": {usual}"))))
+}
+
+/// Spells rows over one set.
+struct Rows<'a> {
+    spelling: Spelling,
+    set: &'a Names,
+    names: &'a [String],
+}
+
+impl Rows<'_> {
+    /// Whether a keyword is free to use, as no item has that name.
+    fn has(&self, keyword: &str) -> bool {
+        self.set.position(keyword).is_none()
+    }
+
+    fn text(&mut self, row: Row) -> String {
+        let (length, width) = (row.columns.len(), self.names.len());
+        let first = &self.names[row.columns[0] as usize];
+        if length == 1 && !["uniform", "identity", "start"].contains(&first.as_str()) {
+            return first.clone();
+        } else if length == width && is_even(row) && self.has("uniform") {
+            return "uniform".into();
+        }
+        let cells = self.spelling.cells(row);
+        if 2 * length > width && (width > 4 || self.set.is_counted()) {
+            return format!("[{}]", self.spelling.dense(&cells, width, SEPARATOR));
+        }
+        map(cells.iter().map(|&(column, id)| {
+            format!("{}: {}", self.names[column as usize], self.spelling.text(id))
+        }))
+    }
+}
+
+/// Writes tables by action and state.
+struct Table<'a> {
+    out: &'a mut dyn Write,
+    actions: &'a [String],
+    states: &'a [String],
+    /// How many anchors have been set.
+    anchors: usize,
+}
+
+impl Table<'_> {
+    fn probabilities(
+        &mut self,
+        key: &str,
+        model: &Pomdp,
+        row: fn(&Pomdp, usize, usize) -> Row<'_>,
+        start: Option<Row>,
+        rows: &mut Rows,
+    ) -> io::Result<()> {
+        let square = rows.names.len() == self.states.len() && rows.has("identity");
+        let (mut ids, mut samples) = (Vec::new(), Vec::new());
+        for action in 0..self.actions.len() {
+            let matrix =
+                (0..self.states.len()).map(|state| (state as u32, row(model, action, state)));
+            let stays = |(state, row): &(u32, Row)| square && row.columns == [*state];
+            // The keyword pays only where it can stand for many rows.
+            let often_stays = 3 * matrix.clone().filter(stays).count() > self.states.len();
+            for item in matrix {
+                ids.push(if often_stays && stays(&item) { IDENTITY } else { item.1.id() as u32 });
+                samples.extend((item.1.id() == samples.len()).then_some((action as u32, item.0)));
+            }
+        }
+        let start = start.filter(|start| {
+            rows.has("start") && (2..rows.names.len()).contains(&start.columns.len())
+        });
+        self.write(key, &ids, None, |id| match samples.get(id as usize) {
+            None => "identity".into(),
+            Some(&(action, state)) => match row(model, action as usize, state as usize) {
+                row if start
+                    .is_some_and(|s| s.columns == row.columns && s.numbers() == row.numbers()) =>
+                {
+                    "start".into()
+                }
+                row => rows.text(row),
+            },
+        })
+    }
+
+    /// Writes the item of each id in `ids`, by action and state. That of `zero` need not be listed.
+    fn write(
+        &mut self,
+        key: &str,
+        ids: &[u32],
+        zero: Option<u32>,
+        mut text: impl FnMut(u32) -> String,
+    ) -> io::Result<()> {
+        let matrices = ids.chunks(self.states.len());
+        let is_zero = |matrix: &[u32]| matrix.iter().all(|&id| Some(id) == zero);
+        let listed = level(self.actions, matrices, is_zero);
+        if listed.is_empty() {
+            return line(self.out, 0, &format!("\n{key}"), "0");
+        }
+        writeln!(self.out, "\n{key}:")?;
+        let listed = listed.into_iter().map(|(action, m)| {
+            (action, level(self.states, m.iter().copied(), |id| Some(id) == zero))
+        });
+        let listed: Vec<_> = listed.collect();
+        let mut uses = FxHashMap::<u32, usize>::default();
+        listed
+            .iter()
+            .flat_map(|(_, rows)| rows)
+            .for_each(|&(_, id)| *uses.entry(id).or_default() += 1);
+        let mut aliases = FxHashMap::default();
+        for (action, rows) in listed {
+            let mut value = |id: u32| match aliases.get(&id) {
+                Some(number) => format!("*row{number}"),
+                None => match text(id) {
+                    long if uses[&id] > 1 && long.len() > 60 => {
+                        self.anchors += 1;
+                        aliases.insert(id, self.anchors);
+                        format!("&row{} {long}", self.anchors)
+                    }
+                    short => short,
+                },
+            };
+            match rows[..] {
+                [] => line(self.out, 1, action, "0")?,
+                [(EVERY, id)] => match value(id) {
+                    word if !word.starts_with(['{', '[', '&', '*']) => {
+                        line(self.out, 1, action, &word)?
+                    }
+                    row => writeln!(self.out, "  {action}:")
+                        .and_then(|()| line(self.out, 2, EVERY, &row))?,
+                },
+                _ => {
+                    writeln!(self.out, "  {action}:")?;
+                    rows.iter()
+                        .try_for_each(|&(state, id)| line(self.out, 2, state, &value(id)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+const EVERY: &str = "\"*\"";
+
+/// The keys and items of one level, with a usual one under `"*"`, or left out if it is zero.
+fn level<T: Copy + Eq + std::hash::Hash>(
+    names: &[String],
+    items: impl Iterator<Item = T> + Clone,
+    is_zero: impl Fn(T) -> bool,
+) -> Vec<(&str, T)> {
+    let usual = |&item: &T| 3 * items.clone().filter(|&other| other == item).count() > names.len();
+let common = commonest(items.clone()).filter(usual).filter(|&item| !is_zero(item));
+    let needed = |item: T| common.map_or_else(|| !is_zero(item), |common| item != common);
+    let own = names.iter().map(String::as_str).zip(items).filter(|&(_, item)| needed(item));
+    own.chain(common.map(|item| (EVERY, item))).collect()
+}
