@@ -59,11 +59,11 @@ pub(in crate::format) fn write(
 
     let Payments { ids, distinct } = Payments::of(model, true);
     writeln!(writer.out)?;
-if distinct.iter().all(Payment::is_zero) {
-    // APPL needs at least one.
-    return writeln!(writer.out, "R: * : * : * : * 0");
-}
-for (action, ids) in each(actions, ids.chunks(states.len()).collect()) {
+    if distinct.iter().all(Payment::is_zero) {
+        // APPL needs at least one.
+        return writeln!(writer.out, "R: * : * : * : * 0");
+    }
+    for (action, ids) in each(actions, ids.chunks(states.len()).collect()) {
         let common = commonest(ids.iter().copied()).filter(|&id| !distinct[id as usize].is_zero());
         let own = states
             .iter()

@@ -171,8 +171,11 @@ pub(super) fn cover(ids: &[u32], sizes: &[usize]) -> Vec<(Pattern, u32)> {
 }
 
 /// Patterns that give each of these points its item, and test no variable that they can do without.
-pub(super) fn generalise<T: Copy + PartialEq>(points: impl Iterator<Item = (Vec<u32>, T)>) -> BTreeMap<Pattern, T> {
-    let mut rules: BTreeMap<Pattern, T> = points.map(|(values, item)| (values.into_iter().map(Some).collect(), item)).collect();
+pub(super) fn generalise<T: Copy + PartialEq>(
+    points: impl Iterator<Item = (Vec<u32>, T)>,
+) -> BTreeMap<Pattern, T> {
+    let mut rules: BTreeMap<Pattern, T> =
+        points.map(|(values, item)| (values.into_iter().map(Some).collect(), item)).collect();
     for variable in 0..rules.keys().next().map_or(0, Vec::len) {
         let mut fewer = BTreeMap::new();
         let agrees = |(pattern, &item): (&Pattern, &T)| {

@@ -101,7 +101,9 @@ pub(in crate::format) fn write(
     writeln!(out, "<pomdpx version=\"1.0\" id=\"{}\">", escape(mend(model.name())))?;
     let description = model.description().replace(|c| is_barred(c) && c != '\n' && c != '\t', " ");
     // APPL crashes on an empty one.
-if !description.trim().is_empty() { writeln!(out, "<Description>{}</Description>", escape(description))?; }
+    if !description.trim().is_empty() {
+        writeln!(out, "<Description>{}</Description>", escape(description))?;
+    }
     writeln!(out, "<Discount>{}</Discount>\n<Variable>", real(discount))?;
     for (slot, next) in before.iter().zip(&after) {
         let (name, next, observed) = (&slot.name, &next.name, slot.variable.observed);

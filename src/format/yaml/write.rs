@@ -287,7 +287,7 @@ fn level<T: Copy + Eq + std::hash::Hash>(
     is_zero: impl Fn(T) -> bool,
 ) -> Vec<(&str, T)> {
     let usual = |&item: &T| 3 * items.clone().filter(|&other| other == item).count() > names.len();
-let common = commonest(items.clone()).filter(usual).filter(|&item| !is_zero(item));
+    let common = commonest(items.clone()).filter(usual).filter(|&item| !is_zero(item));
     let needed = |item: T| common.map_or_else(|| !is_zero(item), |common| item != common);
     let own = names.iter().map(String::as_str).zip(items).filter(|&(_, item)| needed(item));
     own.chain(common.map(|item| (EVERY, item))).collect()
