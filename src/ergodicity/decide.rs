@@ -60,7 +60,11 @@ pub(super) fn decide(exact: &Algebra<RBig>, effort: Effort) -> Decision {
     let mut judge = Judge { exact, effort, refutation: None, searches: Vec::new() };
     let proof = hidden_obstacle(chain).or_else(|| {
         verify::one_aperiodic_class(chain, chain.class()).then_some(())?;
-        judge.uniform().or_else(|| judge.weak()).or_else(|| judge.closed_belief_sets())
+        // The last two exclude each other, so the one that more often succeeds goes first.
+        (judge.uniform().or_else(|| judge.subrectangular()))
+            .or_else(|| judge.dominant("short dominant words", dominant::short_words))
+            .or_else(|| judge.closed_belief_sets())
+            .or_else(|| judge.dominant("long dominant words", dominant::round_trips))
     });
     let refutation = match proof {
         Some(Proof::ClosedClasses(_) | Proof::Period(_) | Proof::ClosedBeliefSets(_)) => {
@@ -142,23 +146,21 @@ impl Judge<'_> {
         })
     }
 
-    fn weak(&mut self) -> Option<Proof> {
-        let (exact, chain) = (self.exact, self.exact.chain);
-        let work = self.effort.search(chain.size);
+    fn subrectangular(&mut self) -> Option<Proof> {
+        let (chain, work) = (self.exact.chain, self.effort.search(self.exact.chain.size));
         let found = self.run("subrectangular words", work, |b| subrectangular::search(chain, b));
-        let word =
-            found.ok().and_then(|w| w.or_else(|| self.refute(Refutation::NoSubrectangularWord)));
-        if let Some(word) = word
-            && let Some(columns) = verify::subrectangular(chain, &word)
-        {
-            return Some(Proof::Subrectangular(word, columns));
-        }
-        let work = self.effort.exact_search(chain.size) / 2;
-        let found = self.run("short dominant words", work, |b| dominant::short_words(exact, b));
-        let found = found.ok().flatten().or_else(|| {
-            self.run("long dominant words", work, |b| dominant::round_trips(exact, b)).ok()?
-        });
-        found.map(|(word, block)| Proof::Dominant(word, block))
+        let word = found.ok()?.or_else(|| self.refute(Refutation::NoSubrectangularWord))?;
+        verify::subrectangular(chain, &word).map(|columns| Proof::Subrectangular(word, columns))
+    }
+
+    fn dominant(
+        &mut self,
+        name: &'static str,
+        search: fn(&Algebra<RBig>, &Budget) -> Within<Option<dominant::Dominant>>,
+    ) -> Option<Proof> {
+        let (exact, work) = (self.exact, self.effort.exact_search(self.exact.chain.size) / 2);
+        let (word, block) = self.run(name, work, |b| search(exact, b)).ok()??;
+        Some(Proof::Dominant(word, block))
     }
 
     fn closed_belief_sets(&mut self) -> Option<Proof> {

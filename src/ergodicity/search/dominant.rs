@@ -22,7 +22,7 @@ pub fn short_words(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<Domi
         for &action in &chain.actions {
             for (letter, columns) in chain.images(&set, action, budget)? {
                 let word = [&head[..], &[letter]].concat();
-                if let Some(block) = attempt(exact, &float, &word, budget)? {
+                if let Some(block) = attempt(exact, &float, &word, Ties::Settle, budget)? {
                     return Ok(Some((word, block)));
                 }
                 open.push_back((word, columns));
@@ -48,7 +48,7 @@ pub fn round_trips(exact: &Algebra<RBig>, budget: &Budget) -> Within<Option<Domi
             (letter, state) = wander(chain, state, &mut rng);
             word.push(letter);
         }
-        if let Some(block) = attempt(exact, &float, &word, budget)? {
+        if let Some(block) = attempt(exact, &float, &word, Ties::Skip, budget)? {
             return Ok(Some((word, block)));
         }
     }
@@ -63,10 +63,19 @@ fn wander(chain: &Chain, state: u32, rng: &mut Rng) -> (Letter, u32) {
     (Letter { action, observation: any(chain.emission(action, next).columns) }, next)
 }
 
+/// What to do with a word whose leading eigenvalues floating point cannot tell apart. A tie may
+/// hide a gap, but in a long word that is dear to find out.
+#[derive(Clone, Copy, PartialEq)]
+enum Ties {
+    Settle,
+    Skip,
+}
+
 fn attempt(
     exact: &Algebra<RBig>,
     float: &Algebra<f64>,
     word: &[Letter],
+    ties: Ties,
     budget: &Budget,
 ) -> Within<Option<Vec<u32>>> {
     budget.attempt()?;
@@ -80,17 +89,16 @@ fn attempt(
     }
     let lead = verify::lead(&rows, &blocks, &trial, budget)?;
     let gap = lead.at_least / lead.others_at_most - 1.0;
-    if gap < -1e-9 || blocks[lead.block].period > 1 && gap > 1e-9 {
-        return Ok(None);
+    if gap > 1e-9 && blocks[lead.block].period > 1 {
+        Ok(None)
+    } else if gap > 1e-9 && (lead.at_least > 1e-280 || blocks.len() == 1) {
+        // A clear gap is all but sure to pass, and is worth more work.
+        verify::dominant(exact, word, &trial, &Budget::new(32 * budget.left()))
+    } else if gap < -1e-9 || ties == Ties::Skip {
+        Ok(None)
+    } else {
+        verify::dominant(exact, word, &trial, budget)
     }
-    // A clear gap is all but sure to pass, and is worth more work. A tie may hide one.
-    let ample = Budget::new(32 * budget.left());
-    verify::dominant(
-        exact,
-        word,
-        &trial,
-        if gap > 1e-9 && lead.at_least > 1e-280 { &ample } else { budget },
-    )
 }
 
 /// Brings `vector` near to the block's positive eigenvector, by power iteration. Each step keeps

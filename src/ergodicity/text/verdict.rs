@@ -105,9 +105,9 @@ pub fn reasons(report: &Report) -> Vec<String> {
         }
     };
     texts.push(format!(
-        "The chain is neither uniformly nor geometrically ergodic. That would take a reset word, a \
-         sequence of steps after which the belief is the same whatever it was before, and there \
-         is none: {reason}."
+        "In total variation the chain is neither uniformly nor geometrically ergodic. That would \
+         take a reset word, a sequence of steps after which the belief is the same whatever it was \
+         before, and there is none: {reason}."
     ));
     texts
 }
@@ -244,7 +244,13 @@ pub fn sentence(report: &Report) -> String {
         claim += &format!("; Doeblin's condition holds with n = {n} and δ = {mass}");
     }
     if summary.verdict == Verdict::WeaklyErgodic && summary.uniform_refuted.is_some() {
-        claim += "; it is not geometrically ergodic";
+        claim += "; it is not geometrically ergodic in total variation";
+    }
+    if let Some(start) = report.from_start.as_ref().filter(|start| start.ergodic)
+        && summary.verdict != Verdict::UniformlyErgodic
+    {
+        let beliefs = counted(start.beliefs, "belief");
+        claim += &format!("; from the model's own start it is an ergodic chain on {beliefs}");
     }
     if summary.is_absorbed() {
         let recurrent = counted(summary.hidden_chain.recurrent, "state");
