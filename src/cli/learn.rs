@@ -3,7 +3,8 @@
 use super::model::ModelArgs;
 use super::{Console, Outcome};
 use crate::builtin::Problem;
-use crate::learn::{Settings, Setup};
+use crate::experiment::{self, Output};
+use crate::learn::Settings;
 use crate::{Monitor, Result};
 
 #[derive(clap::Args)]
@@ -12,11 +13,14 @@ pub struct Args {
     model: ModelArgs,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten, next_help_heading = "Figures")]
+    output: Output,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
     let problem = Problem::load(&args.model.model, &args.model.changes)?;
     problem.remarks().iter().for_each(|remark| console.remark(remark));
-    console.report(&Setup::new(&problem, &args.settings, console)?.learn(console)?)?;
+    console.catch_interrupt();
+    console.report(&experiment::learn(&problem, &args.settings, &args.output, console)?)?;
     Ok(Outcome::Done)
 }

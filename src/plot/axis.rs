@@ -29,7 +29,7 @@ impl Axis {
 
     /// Fixes one end or both. What lies beyond is cut off.
     pub fn between(self, from: impl Into<Option<f64>>, to: impl Into<Option<f64>>) -> Self {
-        Self { from: from.into(), to: to.into(), ..self }
+        Self { from: from.into().or(self.from), to: to.into().or(self.to), ..self }
     }
 
     /// Puts ticks at just these values, which are in increasing order, with these labels.

@@ -94,7 +94,7 @@ impl<'a> Frame<'a> {
         let left = self.tick_margin(y) + depth(&y.label, self.sizes.label);
         (
             left.max(overhang(x.ticks.major.first(), 0.0)),
-            overhang(x.ticks.major.last(), 1.0).max(1.0),
+            overhang(x.ticks.major.last(), 1.0).max(2.5),
         )
     }
 

@@ -23,11 +23,17 @@ impl Entry {
 
 fn entries(panels: &[Panel]) -> Vec<Entry> {
     let series = panels.iter().flat_map(|panel| &panel.series);
-    let series =
-        series.filter(|s| s.listed && !s.label.is_empty() && !s.points.is_empty()).map(|s| {
-            let banded = s.points.iter().any(|point| point.interval.is_some());
-            Entry { label: s.label.clone(), mark: s.mark, ink: s.ink, banded }
-        });
+    let series = series.filter(|s| !s.label.is_empty() && !s.points.is_empty()).map(|s| {
+        let banded = s.points.iter().any(|point| point.interval.is_some());
+        // Limits and crosses take their series' colours, and one black entry explains them all.
+        let borrowed = matches!(s.ink, Ink::LimitOf(_)) || s.mark == Mark::Crosses;
+        Entry {
+            label: s.label.clone(),
+            mark: s.mark,
+            ink: if borrowed { Ink::Reference } else { s.ink },
+            banded,
+        }
+    });
     let regions = panels.iter().flat_map(|panel| &panel.field).flat_map(|f| f.regions_shown());
     let regions =
         regions.map(|(label, ink)| Entry { label, mark: Mark::Strip, ink, banded: false });

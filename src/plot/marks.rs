@@ -1,6 +1,6 @@
 //! Drawing series, and the sample of each that the legend shows.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use plotters::style::{Color, WHITE};
 
@@ -11,6 +11,8 @@ use super::{Ink, Mark, Point, Series};
 
 const BAND_OPACITY: f64 = 0.2;
 const LEVEL_OPACITY: f64 = 0.1;
+/// The radius of the largest bubble.
+const BUBBLE: f64 = 5.0;
 const BUBBLE_OPACITY: f64 = 0.55;
 
 /// Draws every band, and then every line and marker, so that no band veils a line.
@@ -107,13 +109,17 @@ fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
 /// Markers are drawn whole, even on the panel's edge.
 fn symbols(canvas: &mut Canvas, frame: &Frame, series: &Series) {
     let area = frame.area;
-    let heaviest = series.points.iter().filter_map(|p| p.weight).fold(f64::MIN_POSITIVE, f64::max);
+    let weights = || series.points.iter().filter_map(|point| point.weight);
+    // The heaviest bubble has the full size, unless together they would then cover too much.
+    let crowding = weights().sum::<f64>() * PI * BUBBLE.powi(2) / (0.08 * area.width * area.height);
+    let heaviest = weights().fold(crowding.max(f64::MIN_POSITIVE), f64::max);
+    let usual = if series.points.len() > 200 { 0.65 } else { 1.0 };
     for point in &series.points {
         let (x, y) = frame.place(point.x, point.y);
         let inside = (x.clamp(area.left, area.right()), y.clamp(area.top, area.bottom()));
         let shown = series.mark == Mark::Crosses || (inside.0 - x).hypot(inside.1 - y) < 0.01;
         if shown && !(x + y).is_nan() {
-            let size = point.weight.map_or(1.0, |weight| (weight / heaviest).sqrt());
+            let size = point.weight.map_or(usual, |weight| (weight / heaviest).sqrt());
             symbol(canvas, series.mark, series.ink, inside, size);
         }
     }
@@ -140,11 +146,11 @@ fn symbol(canvas: &mut Canvas, mark: Mark, ink: Ink, (x, y): Spot, size: f64) {
                 canvas.line(&[(x - 2.2, y - d), (x + 2.2, y + d)], Pen { width: 0.9, ..pen });
             }
         }
-        Mark::Stems => canvas.disc((x, y), 1.3, pen.colour),
+        Mark::Stems => canvas.disc((x, y), 1.3 * size, pen.colour),
         Mark::Bubbles => {
-            canvas.disc((x, y), (5.0 * size).max(0.45), pen.colour.mix(BUBBLE_OPACITY))
+            canvas.disc((x, y), (BUBBLE * size).max(0.45), pen.colour.mix(BUBBLE_OPACITY))
         }
-        Mark::Rings => canvas.circle((x, y), 1.3, Pen::hairline(pen.colour)),
+        Mark::Rings => canvas.circle((x, y), 1.5 * size, Pen::hairline(pen.colour)),
         Mark::Line | Mark::Level | Mark::Rug | Mark::Strip => {}
     }
 }
@@ -174,5 +180,6 @@ pub fn sample(canvas: &mut Canvas, mark: Mark, ink: Ink, banded: bool, area: Rec
         }
         _ => {}
     }
-    symbol(canvas, mark, ink, if mark == Mark::Stems { (x, area.top) } else { (x, y) }, 0.55);
+    let size = if mark == Mark::Bubbles { 0.55 } else { 1.0 };
+    symbol(canvas, mark, ink, if mark == Mark::Stems { (x, area.top) } else { (x, y) }, size);
 }

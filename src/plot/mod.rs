@@ -34,6 +34,7 @@ mod style;
 mod table;
 
 pub use axis::Axis;
+pub(crate) use axis::{extent, typeset};
 pub use export::Format;
 pub use field::Field;
 pub use figure::Figure;

@@ -63,8 +63,6 @@ pub struct Series {
     pub ink: Ink,
     /// Its data.
     pub points: Vec<Point>,
-    /// Whether the legend lists it.
-    pub listed: bool,
 }
 
 impl Series {
@@ -75,7 +73,7 @@ impl Series {
         points: impl IntoIterator<Item = Point>,
     ) -> Self {
         let points = points.into_iter().collect();
-        Self { label: label.into(), mark, ink: Ink::Nth(0), points, listed: true }
+        Self { label: label.into(), mark, ink: Ink::Nth(0), points }
     }
 
     /// A [line](Mark::Line).
@@ -93,11 +91,6 @@ impl Series {
     /// The same series in another ink.
     pub fn ink(self, ink: Ink) -> Self {
         Self { ink, ..self }
-    }
-
-    /// The same series, left out of the legend.
-    pub fn unlisted(self) -> Self {
-        Self { listed: false, ..self }
     }
 }
 

@@ -1,0 +1,96 @@
+//! The sentences that captions share: what was run, and what stands for the seeds.
+
+use super::results::Outcome;
+use super::{Statistic, distinct, grouped_by};
+use crate::base::text::{counted, grouped, listed};
+
+const MOST_LISTED: usize = 6;
+
+/// `tiger (γ = 0.95) and cheese (γ = 0.9)`.
+pub fn models(outcomes: &[&Outcome]) -> String {
+    let described =
+        grouped_by(outcomes, |o| &o.arm.model.label).into_iter().map(|(label, group)| {
+            let discounts = distinct(group.iter().map(|o| o.summary.model.discount.to_string()));
+            let costs = if group[0].summary.model.costs { ", costs negated" } else { "" };
+            format!("{label} (γ = {}{costs})", listed(discounts, MOST_LISTED))
+        });
+    listed(described, 2 * MOST_LISTED)
+}
+
+/// `the mean over 20 seeds, with 95% bootstrap confidence intervals`.
+pub fn seeds(sizes: impl IntoIterator<Item = usize>, statistic: Statistic) -> String {
+    let mut sizes = distinct(sizes);
+    sizes.sort_unstable();
+    let intervals = distinct(sizes.iter().map(|&size| statistic.interval_name(size))).join(" or ");
+    match sizes[..] {
+        [] | [1] => "a single seed, so there is no interval".into(),
+        [size] => {
+            format!("the {} over {}, with {intervals}", statistic.name(), counted(size, "seed"))
+        }
+        [least, .., most] => {
+            format!("the {} over {least} to {most} seeds, with {intervals}", statistic.name())
+        }
+    }
+}
+
+/// States a fact of the arms if they share it, and otherwise says how they differ.
+fn aspect(outcomes: &[&Outcome], heading: &str, fact: impl Fn(&Outcome) -> String) -> String {
+    let groups = grouped_by(outcomes, |outcome| fact(outcome));
+    if let [(shared, _)] = &groups[..] {
+        return format!("{heading}: {shared}.");
+    }
+    // The shortest names that tell the groups apart.
+    let namings: [fn(&Outcome) -> String; 4] = [
+        |o| o.arm.learner.clone(),
+        |o| o.arm.model.label.clone(),
+        |o| o.arm.label(),
+        |o| o.arm.name(),
+    ];
+    let tells = |name: &&fn(&Outcome) -> String| {
+        distinct(outcomes.iter().map(|o| name(o))).len()
+            == distinct(outcomes.iter().map(|o| (name(o), fact(o)))).len()
+    };
+    let name = namings.iter().find(tells).unwrap_or(&namings[3]);
+    let each = groups.iter().take(MOST_LISTED).map(|(fact, group)| {
+        format!("for {}, {fact}", listed(distinct(group.iter().map(|o| name(o))), MOST_LISTED))
+    });
+    let more = groups
+        .len()
+        .checked_sub(MOST_LISTED)
+        .filter(|&more| more > 0)
+        .map(|more| format!("and {more} more"));
+    format!("{heading} differs: {}.", each.chain(more).collect::<Vec<_>>().join("; "))
+}
+
+/// The learners and their sampling.
+pub fn method(outcomes: &[&Outcome]) -> String {
+    let sentences = [
+        aspect(outcomes, "Learning", |o| o.summary.learner()),
+        aspect(outcomes, "Sampling", |o| o.summary.sampling()),
+        aspect(outcomes, "Length", |o| format!("{} steps", grouped(o.summary.settings.steps))),
+    ];
+    let sharing = outcomes
+        .iter()
+        .any(|o| o.runs.len() > 1)
+        .then_some(" A learner’s seeds share their anchors.");
+    sentences.join(" ") + sharing.unwrap_or_default()
+}
+
+/// What errors are measured from.
+pub fn limits(outcomes: &[&Outcome]) -> String {
+    aspect(outcomes, "The limit", |outcome| outcome.summary.limit())
+}
+
+/// How many runs diverged, and `how` they are treated; nothing if none did.
+pub fn divergence(outcomes: &[&Outcome], how: &str) -> String {
+    let total = counted(outcomes.iter().map(|outcome| outcome.runs.len()).sum(), "run");
+    match outcomes.iter().map(|outcome| outcome.diverged()).sum::<usize>() {
+        0 => String::new(),
+        diverged => format!("Of {total}, {diverged} diverged; {how}."),
+    }
+}
+
+/// Joins the sentences that are not empty.
+pub fn join(sentences: impl IntoIterator<Item = String>) -> String {
+    sentences.into_iter().filter(|sentence| !sentence.is_empty()).collect::<Vec<_>>().join(" ")
+}

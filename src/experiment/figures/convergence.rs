@@ -1,0 +1,105 @@
+//! The distance from the limit against steps, on logarithmic axes.
+
+use rayon::prelude::*;
+
+use super::facets::{self, Facet};
+use super::{FigurePlan, error_label, estimate_symbol, limit_symbol, point, time_axis};
+use crate::experiment::results::Outcome;
+use crate::experiment::statistics::Estimator;
+use crate::experiment::{Statistic, caption};
+use crate::learn::{Algorithm, Run};
+use crate::plot::{Axis, Figure, Ink, Label, Mark, Panel, Point, Series};
+
+pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
+    let label = error_label(outcomes, 't');
+    let panels =
+        facets::split(outcomes, None).into_par_iter().map(|facet| panel(plan, &facet, &label));
+    let estimate = match estimate_symbol(outcomes) {
+        Some("θ") => "θ",
+        Some(_) => "θ̄, the running average of θ,",
+        None => "θ, or its running average where the learner reports that,",
+    };
+    let limit =
+        if limit_symbol(outcomes) == "θ*" { "its limit θ*" } else { "the learner’s own limit" };
+    let seeds = caption::seeds(outcomes.iter().map(|outcome| outcome.runs.len()), plan.statistic);
+    let caption = caption::join([
+        format!(
+            "Convergence on {}: the distance of {estimate} from {limit} in the sup norm.",
+            caption::models(outcomes)
+        ),
+        format!("A line is {seeds}."),
+        caption::method(outcomes),
+        caption::limits(outcomes),
+        caption::divergence(
+            outcomes,
+            "a cross marks the step, and from then on the run’s error counts as infinite",
+        ),
+    ]);
+    Figure::new(panels.collect(), caption)
+}
+
+/// A quantity of every run at each checkpoint. A run that has diverged counts as `beyond`.
+pub fn curve(
+    runs: &[Run],
+    statistic: Statistic,
+    beyond: f64,
+    of: impl Fn(&Run) -> &[f64],
+) -> Vec<Point> {
+    let estimator = Estimator::shared(statistic, runs.len());
+    let longest = runs.iter().map(|run| &run.steps).max_by_key(|steps| steps.last());
+    let at = |(index, &step): (usize, &u64)| {
+        let value = |run| {
+            of(run).get(index).copied().filter(|_| run.diverged_at.is_none_or(|end| step < end))
+        };
+        point(step as f64, estimator.of(runs.iter().map(|run| value(run).unwrap_or(beyond))))
+    };
+    longest.into_iter().flatten().enumerate().map(at).collect()
+}
+
+/// A cross where each run diverged, at the height that `end` gives.
+pub fn crosses(outcome: &Outcome, ink: Ink, end: impl Fn(&Run) -> f64) -> Series {
+    let ends =
+        outcome.runs.iter().filter_map(|run| Some(Point::new(run.diverged_at? as f64, end(run))));
+    Series::new(Mark::Crosses, "diverged", ends).ink(ink)
+}
+
+fn panel(plan: &FigurePlan, facet: &Facet, label: &Label) -> Panel {
+    let (mut series, mut noisy) = (Vec::new(), Vec::new());
+    for line in &facet.lines {
+        let outcome = line.outcomes[0];
+        let points = curve(&outcome.runs, plan.statistic, f64::INFINITY, |run| &run.errors);
+        if outcome.summary.settings.algorithm != Algorithm::FittedVi && outcome.diverged() == 0 {
+            noisy.extend(&points);
+        }
+        series.push(Series::line(&line.label, points).ink(line.ink));
+        series.push(crosses(outcome, line.ink, |_| f64::INFINITY));
+    }
+    let x = time_axis(&facet.outcomes()).between(first_step(&series), None);
+    // Errors that are all exactly zero have no place on a logarithmic axis.
+    let has_height = series.iter().flat_map(|s| &s.points).any(|point| point.y > 0.0);
+    let y = if has_height { Axis::log(label.clone()) } else { Axis::linear(label.clone()) };
+    series.into_iter().chain(guide(&noisy)).fold(facet.head(plan.panel(x, y)), Panel::with)
+}
+
+/// The power of ten before any curve has moved: flat decades would only take up room.
+pub fn first_step(series: &[Series]) -> f64 {
+    let moves = |series: &Series| {
+        let (first, last) = (series.points.first()?, series.points.last()?);
+        let scale = if first.y == 0.0 { last.y.abs() } else { first.y.abs() };
+        let moved = series.points.iter().find(|point| (point.y - first.y).abs() > 0.02 * scale);
+        Some(moved.unwrap_or(last).x.min(last.x / 1000.0))
+    };
+    let earliest = series.iter().filter_map(moves).reduce(f64::min).unwrap_or(1.0);
+    10f64.powf(earliest.max(1.0).log10().floor())
+}
+
+/// The slope at which noise averages out, drawn just under the curves' last decades.
+fn guide(points: &[Point]) -> Option<Series> {
+    let end = points.iter().map(|point| point.x).reduce(f64::max).filter(|&end| end >= 1000.0)?;
+    let start = end / if end >= 1e6 { 100.0 } else { 10.0 };
+    let late = points.iter().filter(|point| point.x >= start && point.y > 0.0);
+    let height = |p: &Point| p.interval.map_or(p.y, |(lower, _)| lower.max(p.y / 2.0)) * p.x.sqrt();
+    let level = late.map(height).reduce(f64::min)? / 2.0;
+    let ends = [start, end].map(|step| Point::new(step, level / step.sqrt()));
+    Some(Series::line(Label::math("$t^{−1/2}$"), ends).ink(Ink::Guide))
+}

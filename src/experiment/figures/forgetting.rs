@@ -1,0 +1,96 @@
+//! The distance between two filters against time, under the Doeblin bound.
+
+use super::FigureKind;
+use crate::base::text::{grouped, listed};
+use crate::ergodicity::{self, Forgetting, Settings};
+use crate::experiment::plan::{Arm, Model, Plan};
+use crate::experiment::store::{self, Store};
+use crate::experiment::{Problems, distinct, grouped_by};
+use crate::plot::{Axis, Figure, Ink, Label, Panel, Point, Series};
+use crate::{Error, Monitor, Result};
+
+const RECORD: &str = "forgetting";
+/// Distances below this are rounding error.
+const ROUNDING: f64 = 1e-14;
+
+fn key(model: &Model) -> String {
+    store::key(&(RECORD, &model.hash, Settings::default()))
+}
+
+/// Simulates the curves that the plan's figures need and the store lacks.
+pub(in crate::experiment) fn store_curves(
+    plan: &Plan,
+    problems: &Problems,
+    store: &Store,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let figures = plan.figures.iter().filter(|figure| figure.kind == FigureKind::Forgetting);
+    let arms = figures.flat_map(|figure| plan.arms.iter().filter(|arm| figure.selection.has(arm)));
+    for (hash, arms) in grouped_by(arms, |arm| &arm.model.hash) {
+        let key = key(&arms[0].model);
+        if let (Some(model), None) =
+            (problems[hash].pomdp(), store.read::<Forgetting>(&key, RECORD)?.sound())
+        {
+            store.write(
+                &key,
+                RECORD,
+                &ergodicity::forgetting(model, &Settings::default(), monitor)?,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn stored(arms: &[&Arm], store: &Store) -> Result<Figure> {
+    let mut curves = Vec::new();
+    for (label, arms) in grouped_by(arms, |arm| &*arm.model.label) {
+        let lack = format!(
+            "no forgetting curve of {label} is stored: list `forgetting` under `figures`, and run again"
+        );
+        curves.push((
+            label,
+            store.read(&key(&arms[0].model), RECORD)?.sound().ok_or(Error::Input(lack))?,
+        ));
+    }
+    Ok(figure(&curves, &Settings::default()))
+}
+
+/// A panel for each model's curve, all of which were simulated with `settings`.
+pub(crate) fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figure {
+    let mut caption = format!(
+        "Forgetting on {} (action weights: {}): the distance in total variation between two Bayes \
+         filters that see the same actions and observations. One is told the first state, and the \
+         other starts uniform over the reachable states. The line is the mean over {} runs (seed {}), \
+         with 95% confidence intervals from Student’s t; it is evidence, and no proof.",
+        listed(curves.iter().map(|(model, _)| model), 12),
+        settings.policy,
+        listed(distinct(curves.iter().map(|(_, curve)| grouped(curve.runs as u64))), 6),
+        settings.seed,
+    );
+    if curves.iter().any(|(_, curve)| curve.bound.is_some()) {
+        caption += " The dashed line is the proved bound on its expectation.";
+    }
+    Figure::new(curves.iter().map(|(model, curve)| panel(curve).titled(model)).collect(), caption)
+}
+
+fn panel(curve: &Forgetting) -> Panel {
+    let last = curve.distance.iter().rposition(|&distance| distance > ROUNDING).unwrap_or(0);
+    let shown = &curve.distance[..curve.distance.len().min(last.max(4) + 1)];
+    let means = shown.iter().zip(&curve.margin).enumerate().map(|(step, (&mean, margin))| {
+        Point::new(step as f64, mean).within((mean - margin).max(0.0), (mean + margin).min(1.0))
+    });
+    let label = "distance between the filters";
+    let y = match last >= 4 && shown.iter().any(|&distance| distance < 0.1 * shown[0]) {
+        true => Axis::log(label),
+        false => Axis::linear(label).between(-0.03, 1.03),
+    };
+    let bound = curve.bound.iter().map(|bound| {
+        let points =
+            bound.iter().take(shown.len()).enumerate().map(|(step, &y)| Point::new(step as f64, y));
+        Series::line("Doeblin bound", points).ink(Ink::Reference)
+    });
+    bound.fold(
+        Panel::new(Axis::linear(Label::math("step $t$")), y).with(Series::line("simulated", means)),
+        Panel::with,
+    )
+}

@@ -1,0 +1,100 @@
+//! Stored results, read back to be drawn.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Arm, Plan, Selection};
+use super::statistics::{Estimate, Estimator, Statistic};
+use super::store::{Found, Store};
+use super::work::{SETUP, run_name};
+use crate::learn::{Run, Summary};
+use crate::{Monitor, Result};
+
+/// What a run is judged by in the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Measure {
+    Error,
+    Return,
+}
+
+impl Measure {
+    /// A run that diverged is endlessly far from its limit, but still has a last policy.
+    pub fn of(self, run: &Run) -> f64 {
+        match self {
+            Self::Error if run.diverged_at.is_some() => f64::INFINITY,
+            Self::Error => run.errors.last().copied().unwrap_or(f64::NAN),
+            Self::Return => run.final_return.mean,
+        }
+    }
+}
+
+/// An arm with its runs, of which there is at least one.
+pub struct Outcome<'a> {
+    pub arm: &'a Arm,
+    pub summary: Summary,
+    pub runs: Vec<Run>,
+}
+
+impl Outcome<'_> {
+    pub fn diverged(&self) -> usize {
+        self.runs.iter().filter(|run| run.diverged_at.is_some()).count()
+    }
+
+    pub fn estimate(&self, measure: Measure, statistic: Statistic) -> Estimate {
+        Estimator::shared(statistic, self.runs.len())
+            .of(self.runs.iter().map(|run| measure.of(run)))
+    }
+}
+
+pub struct Results<'a> {
+    pub outcomes: Vec<Outcome<'a>>,
+    pub store: Store,
+    /// The runs that the store lacks, the damaged ones included.
+    pub missing: usize,
+    pub damaged: Vec<PathBuf>,
+}
+
+impl<'a> Results<'a> {
+    pub fn load(plan: &'a Plan, store: &Store, monitor: &dyn Monitor) -> Result<Self> {
+        let read = |arm: &'a Arm| {
+            let in_full = plan.needs_policy(arm);
+            let run = |seed: usize| {
+                monitor.proceed()?;
+                Ok(store.read(&arm.key, &run_name(seed))?.map(|mut run: Run| {
+                    if !in_full {
+                        (run.policy, run.picture) = (None, None);
+                    }
+                    run.starved.shrink_to_fit();
+                    run.steps.shrink_to_fit();
+                    run.errors.shrink_to_fit();
+                    run
+                }))
+            };
+            let runs: Vec<Found<Run>> =
+                (0..arm.seeds).into_par_iter().map(run).collect::<Result<_>>()?;
+            let setup: Found<Summary> = store.read(&arm.key, SETUP)?;
+            let damaged: Vec<_> =
+                runs.iter().filter_map(Found::damage).chain(setup.damage()).collect();
+            let runs: Vec<Run> = runs.into_iter().filter_map(Found::sound).collect();
+            let outcome = setup.sound().filter(|_| !runs.is_empty()).map(|summary| Outcome {
+                arm,
+                summary,
+                runs,
+            });
+            Ok((outcome, damaged))
+        };
+        let (outcomes, damaged): (Vec<_>, Vec<_>) =
+            plan.arms.par_iter().map(read).collect::<Result<_>>()?;
+        let outcomes: Vec<Outcome> = outcomes.into_iter().flatten().collect();
+        let found: usize = outcomes.iter().map(|outcome| outcome.runs.len()).sum();
+        let missing = plan.arms.iter().map(|arm| arm.seeds).sum::<usize>() - found;
+        Ok(Self { outcomes, store: store.clone(), missing, damaged: damaged.concat() })
+    }
+
+    pub fn selected(&self, selection: &Selection) -> Vec<&Outcome<'a>> {
+        self.outcomes.iter().filter(|outcome| selection.has(outcome.arm)).collect()
+    }
+}

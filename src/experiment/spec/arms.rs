@@ -1,0 +1,252 @@
+//! Models × learners × sweeps. The nearer an option stands to a learner, the stronger it is: the
+//! top of the file gives way to the sweep, then to the model, the learner and the learner's sweep.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::options::{self, Block, Dimension, Options};
+use super::{entries, label, list};
+use crate::base::text::grouped;
+use crate::builtin::Problem;
+use crate::experiment::Problems;
+use crate::experiment::plan::{Arm, Model};
+use crate::format::mistake::{Located, Reading};
+use crate::format::yaml::tree::{Kind, Node};
+
+use crate::model::Changes;
+
+const MOST_ARMS: usize = 100_000;
+/// The points of the return figure. They are taken whatever is drawn, so that asking for that
+/// figure later needs no new run.
+const RETURN_POINTS: usize = 10;
+
+struct Source<'a> {
+    node: Node<'a>,
+    /// An absolute path or a built-in name.
+    source: String,
+    label: Option<String>,
+    options: Options,
+}
+
+struct Learner<'a> {
+    /// Nothing when the file lists no learners.
+    node: Option<Node<'a>>,
+    label: Option<String>,
+    options: Options,
+    sweep: Vec<Dimension>,
+}
+
+fn source<'a>(item: Node<'a>, beside: &Path) -> Reading<Source<'a>> {
+    let block =
+        if item.is_scalar() { Block::default() } else { Block::read(item, &["model", "label"])? };
+    let Some(node) = block.get("model").or(item.is_scalar().then_some(item)) else {
+        return item.fail("say which model this is, as in `{model: tiger, discount: 0.9}`");
+    };
+    let typed = node.scalar("a model")?;
+    node.check_name(typed)?;
+    let file = beside.join(typed.replace('\\', "/"));
+    let source = if file.is_file() {
+        file.to_string_lossy().into()
+    } else if Path::new(typed).is_file() || typed.contains(['/', '\\']) {
+        return node.fail(format!(
+            "there is no file {}: paths start at this file's folder",
+            file.display()
+        ));
+    } else {
+        typed.to_owned()
+    };
+    Ok(Source {
+        node,
+        source,
+        label: block.get("label").map(label).transpose()?,
+        options: block.options,
+    })
+}
+
+fn sources<'a>(models: Node<'a>, beside: &Path) -> Reading<Vec<Source<'a>>> {
+    let items = list(models);
+    // In brackets, YAML splits `rocksample:7,8` at its comma.
+    if let Some(pair) =
+        items.windows(2).find(|p| p[0].text().contains(':') && p[1].text().parse::<u32>().is_ok())
+    {
+        return pair[0].fail(format!(
+            "quote a name with a comma: \"{},{}\"",
+            pair[0].text(),
+            pair[1].text()
+        ));
+    }
+    items.into_iter().map(|item| source(item, beside)).collect()
+}
+
+fn learners(given: Option<Node>) -> Reading<Vec<Learner>> {
+    let mut learners: Vec<Learner> = Vec::new();
+    match given {
+        Some(map) if map.kind() == Kind::Map => {
+            for (_, entry) in entries(map, str::to_owned)? {
+                let block = Block::read(entry.value, &["sweep"])?;
+                let (node, label) = (Some(entry.key), Some(label(entry.key)?));
+                let sweep = options::sweep(block.get("sweep"))?;
+                learners.push(Learner { node, label, options: block.options, sweep });
+            }
+        }
+        // A list names algorithms.
+        _ => {
+            for node in given.map(list).unwrap_or_default() {
+                if !node.is_scalar() {
+                    return node.fail("drop the dashes: `learners` maps each label to its options");
+                }
+                let label = Some(label(node)?);
+                if learners.iter().any(|earlier| earlier.label == label) {
+                    return node.fail(format!("`{}` is given twice", node.text()));
+                }
+                let options =
+                    Options::from_iter([("algorithm".into(), options::value("algorithm", node)?)]);
+                learners.push(Learner { node: Some(node), label, options, sweep: Vec::new() });
+            }
+        }
+    }
+    if learners.is_empty() {
+        learners.push(Learner {
+            node: None,
+            label: None,
+            options: Options::new(),
+            sweep: Vec::new(),
+        });
+    }
+    Ok(learners)
+}
+
+/// The dimensions that a learner is swept over on a model.
+fn dimensions<'a>(
+    shared: &'a [Dimension],
+    model: &Source,
+    learner: &'a Learner,
+) -> Vec<&'a Dimension> {
+    let is_free = |d: &&Dimension| {
+        let fixed =
+            model.options.contains_key(&d.option) || learner.options.contains_key(&d.option);
+        !fixed && learner.sweep.iter().all(|own| own.option != d.option)
+    };
+    shared.iter().filter(is_free).chain(&learner.sweep).collect()
+}
+
+fn points(dimensions: &[&Dimension]) -> usize {
+    dimensions.iter().map(|d| d.values.len()).fold(1, usize::saturating_mul)
+}
+
+pub fn read(root: Node, top: &Block, beside: &Path) -> Reading<(Vec<Arm>, Problems)> {
+    let models = match (top.get("models"), top.get("model")) {
+        (Some(_), Some(second)) => return second.fail("give `models` or `model`, and not both"),
+        (first, second) => first.or(second).map_or(Ok(Vec::new()), |list| sources(list, beside))?,
+    };
+    if models.is_empty() {
+        return root.fail("name at least one model, as in `models: [tiger]`");
+    }
+    let (learners, sweep) = (learners(top.get("learners"))?, options::sweep(top.get("sweep"))?);
+    let pairs =
+        || models.iter().flat_map(|model| learners.iter().map(move |learner| (model, learner)));
+    let mut arms: usize = 0;
+    for (model, learner) in pairs() {
+        arms = arms.saturating_add(points(&dimensions(&sweep, model, learner)));
+        if arms > MOST_ARMS {
+            let (arms, most) = (grouped(arms as u64), grouped(MOST_ARMS as u64));
+            let place = top.get("sweep").or(learner.node).unwrap_or(root);
+            return place.fail(format!("this makes {arms} arms or more, and {most} is the limit"));
+        }
+    }
+    for dimension in &sweep {
+        let applies = |(m, l)| dimensions(&sweep, m, l).iter().any(|d| std::ptr::eq(*d, dimension));
+        if !pairs().any(applies) {
+            let cause = format!(
+                "`{}` is never swept: every learner or model sets its own",
+                dimension.option
+            );
+            return top.get("sweep").unwrap_or(root).fail(cause);
+        }
+    }
+
+    let mut maker = Maker { top: &top.options, loaded: HashMap::new(), arms: Vec::new() };
+    for model in &models {
+        let first = maker.arms.len();
+        for learner in &learners {
+            let dimensions = dimensions(&sweep, model, learner);
+            (0..points(&dimensions))
+                .try_for_each(|point| maker.add(model, learner, &dimensions, point))?;
+        }
+        maker.name(model, first)?;
+    }
+    Ok((maker.arms, maker.loaded.into_values().collect()))
+}
+
+struct Maker<'a> {
+    top: &'a Options,
+    /// Each model with its hash, by its source and the changes to it.
+    loaded: HashMap<String, (String, Problem)>,
+    arms: Vec<Arm>,
+}
+
+impl Maker<'_> {
+    fn load(&mut self, model: &Source, changes: &Changes) -> Reading<&(String, Problem)> {
+        let key = format!("{} {changes:?}", model.source);
+        if !self.loaded.contains_key(&key) {
+            let problem = Problem::load(&model.source, changes).or_else(|why| {
+                // The model's own message goes on to show its line, which would be a second picture.
+                model.node.fail(why.to_string().lines().next().unwrap_or_default())
+            })?;
+            self.loaded.insert(key.clone(), (problem.hash(), problem));
+        }
+        Ok(&self.loaded[&key])
+    }
+
+    /// Adds the arm at a point of the sweep, counted with the last dimension changing fastest.
+    fn add(
+        &mut self,
+        model: &Source,
+        learner: &Learner,
+        sweep: &[&Dimension],
+        point: usize,
+    ) -> Reading<()> {
+        let layers = [self.top, &model.options, &learner.options];
+        let mut options: Options =
+            layers.into_iter().flatten().map(|(k, v)| (k.clone(), v.clone())).collect();
+        let mut swept = Vec::new();
+        for (index, Dimension { option, values }) in sweep.iter().enumerate() {
+            let (text, value) = &values[point / points(&sweep[index + 1..]) % values.len()];
+            options.insert(option.clone(), value.clone());
+            swept.push((option.clone(), text.clone()));
+        }
+        let place = learner.node.unwrap_or(model.node);
+        let (changes, mut settings) =
+            options::typed(options).or_else(|why| place.fail(why.to_string()))?;
+        settings.return_points.get_or_insert(RETURN_POINTS);
+        let sweeps_algorithm = swept.iter().any(|(option, _)| option == "algorithm");
+        let name = learner.label.as_deref().or(sweeps_algorithm.then_some("learner"));
+        let (hash, problem) = self.load(model, &changes)?;
+        let source = Some(model.source.clone());
+        let found = Model { label: problem.name().into(), source, changes, hash: hash.clone() };
+        let arm = Arm::new(found, problem, name, settings).or_else(|why| {
+            let at: String =
+                swept.iter().map(|(option, value)| format!(", {option} = {value}")).collect();
+            place.fail(format!("{} on {}{at}: {why}", name.unwrap_or("learning"), problem.name()))
+        })?;
+        self.arms.push(Arm { swept, ..arm });
+        Ok(())
+    }
+
+    /// Labels the arms from `first` on as the user did, or by the model's name, or by its path.
+    fn name(&mut self, model: &Source, first: usize) -> Reading<()> {
+        let (earlier, own) = self.arms.split_at_mut(first);
+        let choices = match &model.label {
+            Some(label) => vec![label.clone()],
+            None => vec![own[0].model.label.clone(), model.node.text().into()],
+        };
+        let is_free = |label: &&String| earlier.iter().all(|arm| arm.model.label != **label);
+        let Some(label) = choices.iter().find(is_free) else {
+            return model
+                .node
+                .fail(format!("two models are called `{}`: give this one a `label`", choices[0]));
+        };
+        own.iter_mut().for_each(|arm| arm.model.label.clone_from(label));
+        Ok(())
+    }
+}

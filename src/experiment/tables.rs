@@ -1,0 +1,214 @@
+//! The tables of an experiment.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Arm, Selection};
+use super::results::{Measure, Outcome, Results};
+use super::statistics::{Estimate, Estimator, Statistic};
+use super::{caption, distinct};
+use crate::base::text::spelled;
+use crate::plot::{Cell, Table};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TableKind {
+    /// A row for each arm.
+    Summary,
+    /// Each learner less a baseline, seed by seed.
+    Differences,
+    /// A row for each run.
+    Runs,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TablePlan {
+    pub kind: TableKind,
+    pub name: String,
+    pub selection: Selection,
+    pub statistic: Statistic,
+    /// The first learner, if none is given.
+    pub baseline: Option<String>,
+}
+
+impl From<Estimate> for Cell {
+    fn from(Estimate { centre, interval }: Estimate) -> Self {
+        if centre.is_nan() { Self::Empty } else { Self::Estimate(centre, interval) }
+    }
+}
+
+/// The columns that say which arm a row is about.
+struct Identity<'a>(Vec<&'a str>);
+
+impl<'a> Identity<'a> {
+    fn of(outcomes: &[&'a Outcome]) -> Self {
+        Self(distinct(
+            outcomes.iter().flat_map(|o| &o.arm.swept).map(|(option, _)| option.as_str()),
+        ))
+    }
+
+    fn headings(&self, rest: &[&str]) -> Vec<String> {
+        let swept = |option: &&str| {
+            if rest.contains(option) { format!("swept {option}") } else { option.to_string() }
+        };
+        let own =
+            ["model", "learner"].into_iter().map(String::from).chain(self.0.iter().map(swept));
+        own.chain(rest.iter().map(|heading| heading.to_string())).collect()
+    }
+
+    fn row(&self, arm: &Arm, rest: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
+        let swept = self
+            .0
+            .iter()
+            .map(|option| arm.value(option).map_or(Cell::Empty, |v| Cell::Text(v.into())));
+        [&arm.model.label, &arm.learner]
+            .into_iter()
+            .map(|t| Cell::Text(t.clone()))
+            .chain(swept)
+            .chain(rest)
+            .collect()
+    }
+}
+
+impl TablePlan {
+    pub fn new(kind: TableKind, statistic: Statistic) -> Self {
+        Self {
+            kind,
+            name: spelled(kind),
+            selection: Selection::default(),
+            statistic,
+            baseline: None,
+        }
+    }
+
+    /// The tables of an experiment that lists none.
+    pub fn usual(arms: &[Arm], statistic: Statistic) -> Vec<Self> {
+        let compares = arms.iter().any(|arm| arm.learner != arms[0].learner);
+        let kinds = [Some(TableKind::Summary), compares.then_some(TableKind::Differences)];
+        kinds.into_iter().flatten().map(|kind| Self::new(kind, statistic)).collect()
+    }
+
+    pub fn build(&self, results: &Results) -> Table {
+        let outcomes = results.selected(&self.selection);
+        let mut table = match self.kind {
+            TableKind::Summary => self.summary(&outcomes),
+            TableKind::Differences => self.differences(&outcomes),
+            TableKind::Runs => runs(&outcomes),
+        };
+        let treated = "such a run has an infinite error, and the return of its last policy";
+        let rest = [
+            caption::method(&outcomes),
+            caption::limits(&outcomes),
+            caption::divergence(&outcomes, treated),
+        ];
+        table.caption = caption::join([table.caption].into_iter().chain(rest));
+        table
+    }
+
+    fn summary(&self, outcomes: &[&Outcome]) -> Table {
+        let identity = Identity::of(outcomes);
+        let row = |outcome: &&Outcome| {
+            let optimum =
+                outcome.summary.optimum.map_or(Cell::Empty, |o| Cell::Interval(o.lower, o.upper));
+            let counts =
+                [outcome.runs.len(), outcome.diverged()].map(|count| Cell::Count(count as u64));
+            let finals = [Measure::Error, Measure::Return]
+                .map(|m| outcome.estimate(m, self.statistic).into());
+            identity.row(outcome.arm, counts.into_iter().chain(finals).chain([optimum]))
+        };
+        Table {
+            headings: identity.headings(&["seeds", "diverged", "error", "return", "optimum"]),
+            rows: outcomes.iter().map(row).collect(),
+            caption: format!(
+                "The final error, which is the estimate’s distance from its limit in the sup norm, and \
+                 the discounted return of the greedy policy, on {}: {}. The optimum is certified.",
+                caption::models(outcomes),
+                caption::seeds(outcomes.iter().map(|outcome| outcome.runs.len()), self.statistic),
+            ),
+        }
+    }
+
+    fn differences(&self, outcomes: &[&Outcome]) -> Table {
+        let identity = Identity::of(outcomes);
+        let baseline = self
+            .baseline
+            .as_deref()
+            .or(outcomes.first().map(|o| &*o.arm.learner))
+            .unwrap_or_default();
+        let (bases, others): (Vec<&Outcome>, Vec<&Outcome>) =
+            outcomes.iter().partition(|o| o.arm.learner == baseline);
+        let bases: HashMap<_, _> =
+            super::grouped_by(bases, |base| &base.arm.model.label).into_iter().collect();
+        let (mut rows, mut sizes) = (Vec::new(), Vec::new());
+        for other in others {
+            // Arms are compared where they agree on every option that both are swept over.
+            let agrees = |base: &&&Outcome| {
+                base.arm
+                    .swept
+                    .iter()
+                    .all(|(option, value)| other.arm.value(option).is_none_or(|own| own == value))
+            };
+            for base in bases.get(&other.arm.model.label).into_iter().flatten().filter(agrees) {
+                let partner =
+                    |index: usize| base.runs.binary_search_by_key(&index, |run| run.index).ok();
+                let pairs: Vec<_> = other
+                    .runs
+                    .iter()
+                    .filter_map(|run| Some((run, &base.runs[partner(run.index)?])))
+                    .collect();
+                let estimator = Estimator::shared(self.statistic, pairs.len());
+                let gap =
+                    |m: Measure| estimator.of(pairs.iter().map(|(a, b)| m.of(a) - m.of(b))).into();
+                let own =
+                    base.arm.swept.iter().filter(|(option, _)| other.arm.value(option).is_none());
+                let against: String =
+                    own.map(|(option, value)| format!(", {option} = {value}")).collect();
+                let cells =
+                    [Cell::Text(format!("{baseline}{against}")), Cell::Count(pairs.len() as u64)];
+                rows.push(identity.row(
+                    other.arm,
+                    cells.into_iter().chain([Measure::Error, Measure::Return].map(gap)),
+                ));
+                sizes.push(pairs.len());
+            }
+        }
+        Table {
+            headings: identity.headings(&[
+                "baseline",
+                "pairs",
+                "error difference",
+                "return difference",
+            ]),
+            rows,
+            caption: format!(
+                "Each learner’s final error and return less those of {baseline}, paired by seed, on {}: {}. \
+                 The intervals are not adjusted for the number of comparisons, and each error is from \
+                 that learner’s own limit.",
+                caption::models(outcomes),
+                caption::seeds(sizes, self.statistic),
+            ),
+        }
+    }
+}
+
+fn runs(outcomes: &[&Outcome]) -> Table {
+    let identity = Identity::of(outcomes);
+    let each =
+        outcomes.iter().flat_map(|outcome| outcome.runs.iter().map(|run| (outcome.arm, run)));
+    let rows = each.map(|(arm, run)| {
+        let counts =
+            [Cell::Count(run.index as u64), run.diverged_at.map_or(Cell::Empty, Cell::Count)];
+        let finals =
+            [Measure::Error.of(run), Measure::Return.of(run), run.final_return.standard_error];
+        identity.row(arm, counts.into_iter().chain(finals.map(|x| Cell::Estimate(x, None))))
+    });
+    Table {
+        headings: identity.headings(&["run", "diverged at", "error", "return", "standard error"]),
+        rows: rows.collect(),
+        caption: format!(
+            "The final error and return of every run on {}.",
+            caption::models(outcomes)
+        ),
+    }
+}
