@@ -8,8 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::model::ModelArgs;
 use super::{Console, Outcome};
-use crate::ergodicity::{self, Forgetting, Report, Settings, Summary, Verdict};
-use crate::plot::{Axis, Figure, Format, Ink, Label, Panel, Point, Series, Style};
+use crate::ergodicity::{self, Report, Settings, Summary, Verdict};
+use crate::experiment::forgetting_figure;
+use crate::plot::{Format, Style};
 use crate::{Monitor, Result};
 
 #[derive(clap::Args)]
@@ -73,11 +74,11 @@ pub fn run(args: Args, console: &Console) -> Result<Outcome> {
         if args.out.is_some() { args.settings.for_figure(&model) } else { args.settings };
     let report = ergodicity::check(&model, &settings, console)?;
     let files = match (&args.out, &report.forgetting) {
-        (Some(folder), Some(curve)) => figure(&report, curve).save(
-            &stem(folder, &report, args.style),
-            args.style,
-            &Format::ALL,
-        )?,
+        (Some(folder), Some(curve)) => forgetting_figure(
+            &[(&report.model, curve.clone())],
+            &report.settings,
+        )
+        .save(&stem(folder, &report, args.style), args.style, &Format::ALL)?,
         _ => Vec::new(),
     };
     let shortfall = args.require.and_then(|required| required.shortfall(&report.summary));
@@ -95,36 +96,4 @@ fn stem(folder: &Path, report: &Report, style: Style) -> PathBuf {
         "forgetting-{:08x}",
         u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
     ))
-}
-
-fn figure(report: &Report, curve: &Forgetting) -> Figure {
-    // Past the last step at which some run's filters differ by more than rounding, nothing shows.
-    let shown = curve.distance.iter().rposition(|&distance| distance > 1e-14).map_or(2, |t| t + 1);
-    let steps = || (0..shown.max(2)).map(|step| (step, step as f64));
-    let means = steps().map(|(step, t)| {
-        let (mean, margin) = (curve.distance[step], curve.margin[step]);
-        Point::new(t, mean).within((mean - margin).max(0.0), (mean + margin).min(1.0))
-    });
-    let label = "distance between the filters";
-    let positive = curve.distance[..2].iter().all(|&distance| distance > 1e-14);
-    let spans_a_decade = steps().any(|(step, _)| curve.distance[step] < 0.1 * curve.distance[0]);
-    let axis = match positive && spans_a_decade {
-        true => Axis::log(label).between(None, 1.0),
-        false => Axis::linear(label).between(0.0, 1.0),
-    };
-    let mut panel = Panel::new(Axis::linear(Label::math("step $t$")), axis)
-        .with(Series::line("simulated", means));
-    let mut caption = format!(
-        "Forgetting on {}, with the action weights {}: the distance in total variation between two \
-         Bayes filters that see the same actions and observations. One is told the first state, \
-         and the other starts uniform over the reachable states. Mean over {} runs (seed {}), in \
-         a 95% band by Student's t. The curve is evidence, not proof.",
-        report.model, report.settings.policy, curve.runs, report.settings.seed
-    );
-    if let Some(bound) = &curve.bound {
-        let points = steps().map(|(step, t)| Point::new(t, bound[step]));
-        panel = panel.with(Series::line("Doeblin bound", points).ink(Ink::Reference));
-        caption += " The dashed line is the proved bound on its expectation.";
-    }
-    Figure::new(vec![panel], caption)
 }

@@ -27,7 +27,7 @@ pub struct Frame<'a> {
 }
 
 enum Shape<'a> {
-    Cartesian { x: Side, y: Side },
+    Cartesian { x: Box<Side>, y: Box<Side> },
     Triangle(&'a [Label; 3]),
 }
 
@@ -80,7 +80,7 @@ impl<'a> Frame<'a> {
             label: wrap(&y.label, labelled.1, area.height),
             scale: up,
         };
-        Self { panel, sizes, shape: Shape::Cartesian { x, y }, area }
+        Self { panel, sizes, shape: Shape::Cartesian { x: x.into(), y: y.into() }, area }
     }
 
     /// The room that it needs to the left and to the right of its area.
