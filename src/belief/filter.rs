@@ -23,6 +23,8 @@ pub struct Filter {
     /// The unnormalised belief after each observation; empty between calls.
     branches: Vec<Vector>,
     seen: Vec<u32>,
+    /// The state that the last observation was drawn in.
+    hidden: usize,
 }
 
 impl Filter {
@@ -34,14 +36,17 @@ impl Filter {
             prediction: Prediction::new(model.states().len()),
             branches: Vec::new(),
             seen: Vec::new(),
+            hidden: 0,
         }
     }
 
     /// `r̂(b, a)`, the expected reward.
-    #[inline]
     pub fn reward(&self, belief: &Vector, action: usize) -> f64 {
         match &self.tiles {
-            Some(tiles) => belief.dot(tiles.rewards(action)),
+            Some(tiles) => {
+                let (from, rewards) = tiles.rewards(action);
+                vectorised!(simd => belief.dot_with(simd, from, rewards))
+            }
             None => belief.iter().map(|(s, p)| p * self.model.expected_reward(action, s)).sum(),
         }
     }
@@ -71,11 +76,38 @@ impl Filter {
     ) -> usize {
         vectorised!(simd => {
             self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
-            let emission = self.model.emission(action, self.prediction.draw(rng));
-            let observation = rng.pick(emission.iter()).expect("a row of a model sums to 1");
+            self.hidden = self.prediction.draw(simd, rng);
+            let observation = match &self.tiles {
+                Some(tiles) => tiles.draw_signal(action, self.hidden, rng),
+                None => rng.pick(self.model.emission(action, self.hidden).iter()).expect("a row sums to 1"),
+            };
             self.correct(simd, action, observation, next);
             observation
         })
+    }
+
+    /// [`draw`](Self::draw), from the belief that was drawn last. The state that its observation
+    /// was drawn in has that belief as its law, so it can be carried on and need not be redrawn.
+    pub(super) fn draw_on(
+        &mut self,
+        belief: &Vector,
+        action: usize,
+        rng: &mut Rng,
+        next: &mut Vector,
+    ) {
+        let probability = vectorised!(simd => match &self.tiles {
+            Some(tiles) => {
+                self.hidden = tiles.draw_move(action, self.hidden, rng);
+                let observation = tiles.draw_signal(action, self.hidden, rng);
+                self.prediction.make(simd, &self.model, Some(tiles), belief, action);
+                self.correct(simd, action, observation, next)
+            }
+            None => 0.0,
+        });
+        // With tiles, this means that the true state's mass in the belief has underflowed.
+        if probability == 0.0 {
+            self.draw(belief, action, rng, next);
+        }
     }
 
     /// Calls `visit` with each possible observation, in increasing order, its probability and
@@ -97,84 +129,97 @@ impl Filter {
         visit: &mut dyn FnMut(usize, f64, &Vector),
     ) {
         vectorised!(simd => {
-            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
-            self.correct_for_all(simd, action);
-            for z in self.seen.drain(..) {
-                let branch = &mut self.branches[z as usize];
-                let mut sum = f64x4::splat(simd, 0.0);
-                for (_, lanes) in branch.loaded(simd) {
-                    sum += lanes;
-                }
-                let probability = normalise(simd, branch, sum.reduce_sum());
-                if probability > 0.0 {
-                    visit(z as usize, probability, branch);
-                }
-                branch.clear();
-            }
-        });
+                    self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+                    self.correct_for_all(simd, action);
+                    for z in self.seen.drain(..) {
+                        let branch = &mut self.branches[z as usize];
+                        let mut sum = f64x4::splat(simd, 0.0);
+                        for lanes in &branch.lanes {
+        sum += lanes.load(simd);
+        }
+                        let probability = normalise(simd, branch, sum.reduce_sum());
+                        if probability > 0.0 {
+                            visit(z as usize, probability, branch);
+                        }
+                        branch.clear();
+                    }
+                });
     }
 
     /// The filter's second half: weighs the prediction by `O_a(·, z)`.
     #[inline(always)]
     fn correct<S: Simd>(
-        &self,
+        &mut self,
         simd: S,
         action: usize,
         observation: usize,
         next: &mut Vector,
     ) -> f64 {
-        let (blocks, masses) = self.prediction.parts();
-        let total = if let Some(tiles) = &self.tiles {
-            let likelihood = tiles.likelihood(action, observation);
-            next.fill_blocks(
-                simd,
-                blocks,
-                #[inline(always)]
-                |k| masses[k].load(simd) * likelihood[blocks[k] as usize].load(simd),
-            )
-        } else {
-            let weigh = |k: usize, lane: usize| match masses[k].0[lane] {
-                0.0 => 0.0,
-                mass => {
-                    mass * self
-                        .model
-                        .emission(action, blocks[k] as usize * WIDTH + lane)
-                        .get(observation)
+        let Prediction { masses, spans, .. } = &mut self.prediction;
+        let room = spans.iter().map(|span| span.len()).sum();
+        next.blocks.resize(room, 0);
+        next.lanes.resize(room, Lanes::ZERO);
+        let (blocks, lanes) = (&mut next.blocks[..room], &mut next.lanes[..room]);
+        let zero = f64x4::splat(simd, 0.0);
+        let (mut kept, mut total) = (0, zero);
+
+        macro_rules! keep {
+            ($block:expr, $joint:expr) => {{
+                let joint = $joint;
+                if joint.simd_ne(zero).any_true() {
+                    blocks[kept] = $block as u32;
+                    lanes[kept].store(joint);
+                    kept += 1;
+                    total += joint;
                 }
-            };
-            next.fill_blocks(
-                simd,
-                blocks,
-                #[inline(always)]
-                |k| f64x4::from_fn(simd, |lane| weigh(k, lane)),
-            )
-        };
-        normalise(simd, next, total)
+            }};
+        }
+        for span in spans.iter() {
+            let masses = &mut masses[span.clone()];
+            if let Some(tiles) = &self.tiles {
+                let likelihood = &tiles.likelihood(action, observation)[span.clone()];
+                for (at, (mass, likelihood)) in masses.iter_mut().zip(likelihood).enumerate() {
+                    keep!(span.start + at, mass.load(simd) * likelihood.load(simd));
+                    mass.store(zero);
+                }
+                continue;
+            }
+            for (block, mass) in span.clone().zip(masses) {
+                let mut joint = std::mem::take(mass);
+                for (state, mass) in
+                    (block * WIDTH..).zip(&mut joint.0).filter(|(_, mass)| **mass > 0.0)
+                {
+                    *mass *= self.model.emission(action, state).get(observation);
+                }
+                keep!(block, joint.load(simd));
+            }
+        }
+        next.blocks.truncate(kept);
+        next.lanes.truncate(kept);
+        normalise(simd, next, total.reduce_sum())
     }
 
     /// The same for every observation at once, into `branches`, and without normalising.
     #[inline(always)]
     fn correct_for_all<S: Simd>(&mut self, simd: S, action: usize) {
-        let Self { model, tiles, prediction, branches, seen } = self;
+        let Self { model, tiles, prediction, branches, seen, .. } = self;
         branches.resize_with(model.observations().len(), Vector::default);
-        let (blocks, masses) = prediction.parts();
-        for (&block, masses) in blocks.iter().zip(masses) {
-            if let Some(tiles) = tiles {
-                for &z in tiles.emitted(action, block as usize) {
-                    let joint = masses.load(simd)
-                        * tiles.likelihood(action, z as usize)[block as usize].load(simd);
-                    if joint.simd_eq(0.0).any_false() {
+        for block in prediction.spans.iter().cloned().flatten() {
+            let masses = std::mem::take(&mut prediction.masses[block]);
+            if let Some(tiles) = tiles.as_ref().filter(|_| !masses.is_zero()) {
+                for &z in tiles.emitted(action, block) {
+                    let joint =
+                        masses.load(simd) * tiles.likelihood(action, z as usize)[block].load(simd);
+                    if joint.simd_ne(0.0).any_true() {
                         let branch = &mut branches[z as usize];
                         seen.extend(branch.blocks.is_empty().then_some(z));
-                        branch.blocks.push(block);
+                        branch.blocks.push(block as u32);
                         branch.lanes.push(Lanes(joint.to_array()));
                     }
                 }
                 continue;
             }
-            for (state, mass) in
-                (block as usize * WIDTH..).zip(masses.0).filter(|&(_, mass)| mass > 0.0)
-            {
+            for (state, mass) in (block * WIDTH..).zip(masses.0).filter(|&(_, mass)| mass > 0.0) {
                 for (z, p) in model.emission(action, state).iter() {
                     seen.extend(branches[z].blocks.is_empty().then_some(z as u32));
                     branches[z].add(state, mass * p);

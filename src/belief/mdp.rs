@@ -78,4 +78,15 @@ impl Simulator for Filter {
         self.draw(belief, action, rng, next);
         true
     }
+
+    fn step_on(
+        &mut self,
+        belief: &Vector,
+        action: usize,
+        rng: &mut Rng,
+        next: &mut Vector,
+    ) -> bool {
+        self.draw_on(belief, action, rng, next);
+        true
+    }
 }

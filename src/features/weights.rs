@@ -9,27 +9,29 @@ use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 #[derive(Clone, Debug)]
 pub struct Weights {
     actions: usize,
-    /// By block of anchors, then by action.
+    blocks: usize,
+    /// By action, then by block of anchors.
     pub lanes: Vec<Lanes>,
 }
 
 impl Weights {
     /// From numbers by anchor, then by action.
     pub fn new(flat: &[f64], actions: usize) -> Self {
-        let mut lanes = vec![Lanes::ZERO; (flat.len() / actions).div_ceil(WIDTH) * actions];
+        let blocks = (flat.len() / actions).div_ceil(WIDTH);
+        let mut lanes = vec![Lanes::ZERO; blocks * actions];
         for (anchor, row) in flat.chunks(actions).enumerate() {
-            for (lanes, &x) in lanes[anchor / WIDTH * actions..].iter_mut().zip(row) {
-                lanes.0[anchor % WIDTH] = x;
+            for (action, &x) in row.iter().enumerate() {
+                lanes[action * blocks + anchor / WIDTH].0[anchor % WIDTH] = x;
             }
         }
-        Self { actions, lanes }
+        Self { actions, blocks, lanes }
     }
 
     /// The inverse of [`new`](Self::new).
     pub fn flatten(&self, flat: &mut [f64]) {
         for (anchor, row) in flat.chunks_mut(self.actions).enumerate() {
-            for (x, lanes) in row.iter_mut().zip(&self.lanes[anchor / WIDTH * self.actions..]) {
-                *x = lanes.0[anchor % WIDTH];
+            for (action, x) in row.iter_mut().enumerate() {
+                *x = self.lanes[self.place(anchor / WIDTH, action)].0[anchor % WIDTH];
             }
         }
     }
@@ -37,15 +39,17 @@ impl Weights {
     /// Where a block of anchors and an action lie in [`lanes`](Self::lanes).
     #[inline(always)]
     pub fn place(&self, block: usize, action: usize) -> usize {
-        block * self.actions + action
+        action * self.blocks + block
     }
 
     /// `Q_θ(x, a)`, given the features of `x`.
     #[inline(always)]
     pub fn value<S: Simd>(&self, simd: S, features: &Vector, action: usize) -> f64 {
-        let mut value = [0.0];
-        self.values_from(simd, features, action, &mut value);
-        value[0]
+        if let ([block], [lanes]) = (&features.blocks[..], &features.lanes[..]) {
+            return (lanes.load(simd) * self.lanes[self.place(*block as usize, action)].load(simd))
+                .reduce_sum();
+        }
+        features.dot_with(simd, 0, &self.lanes[self.place(0, action)..])
     }
 
     /// `Q_θ(x, ·)`, given the features of `x`.
@@ -55,46 +59,49 @@ impl Weights {
 
     #[inline(always)]
     pub fn values_with<S: Simd>(&self, simd: S, features: &Vector, values: &mut [f64]) {
-        let (mut first, mut left) = (0, values);
-        // The sums for several actions stay in registers, and share each load of the features.
-        macro_rules! take {
-            ($n:literal) => {{
-                let (now, later) =
-                    left.split_first_chunk_mut::<$n>().expect("the length was matched");
-                self.values_from(simd, features, first, now);
-                (first, left) = (first + $n, later);
-            }};
-        }
-        loop {
-            match left.len() {
-                0 => return,
-                1 => take!(1),
-                2 => take!(2),
-                3 => take!(3),
-                4 => take!(4),
-                5 => take!(5),
-                _ => take!(6),
+        if features.blocks.len() == 1 {
+            for (action, value) in values.iter_mut().enumerate() {
+                *value = self.value(simd, features, action);
             }
+            return;
+        }
+        // The sums for several actions stay in registers, and share each load of the features.
+        let mut first = 0;
+        while first < values.len() {
+            first += match values.len() - first {
+                1 => self.some_values::<S, 1>(simd, features, first, values),
+                2 => self.some_values::<S, 2>(simd, features, first, values),
+                3 | 6 => self.some_values::<S, 3>(simd, features, first, values),
+                4 | 7 | 8 => self.some_values::<S, 4>(simd, features, first, values),
+                _ => self.some_values::<S, 5>(simd, features, first, values),
+            };
         }
     }
 
+    /// Writes the values of `N` actions from the `first`, and returns `N`.
     #[inline(always)]
-    fn values_from<S: Simd, const N: usize>(
+    fn some_values<S: Simd, const N: usize>(
         &self,
         simd: S,
         features: &Vector,
         first: usize,
-        values: &mut [f64; N],
-    ) {
+        values: &mut [f64],
+    ) -> usize {
         let mut sums = [f64x4::splat(simd, 0.0); N];
-        for (block, features) in features.loaded(simd) {
-            let row = &self.lanes[self.place(block, first)..][..N];
-            for k in 0..N {
-                sums[k] += features * row[k].load(simd);
+        for (block, run) in features.runs() {
+            let mut rows = [run; N];
+            for (row, action) in rows.iter_mut().zip(first..) {
+                *row = &self.lanes[self.place(block, action)..][..run.len()];
+            }
+            for (at, features) in run.iter().enumerate() {
+                for (sum, row) in sums.iter_mut().zip(rows) {
+                    *sum = features.load(simd).mul_add_precise(row[at].load(simd), *sum);
+                }
             }
         }
-        for k in 0..N {
-            values[k] = sums[k].reduce_sum();
+        for (value, sum) in values[first..].iter_mut().zip(sums) {
+            *value = sum.reduce_sum();
         }
+        N
     }
 }

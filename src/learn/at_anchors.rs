@@ -6,10 +6,10 @@ use super::driver::Learner;
 use super::plan::Plan;
 use super::settings::Sampling;
 use super::step_size::StepSize;
-use super::successors::{Throw, split};
 use super::table::Table;
 use crate::Rng;
 use crate::mdp::lanes::{Lanes, WIDTH, prefetch, vectorised};
+use crate::mdp::successors::{Throw, split};
 use crate::policy::Behaviour;
 
 /// The draws do not depend on `θ`. Making this many before their updates lets the processor wait

@@ -8,8 +8,8 @@ use super::graph::{Extent, Graph};
 use super::kernel::{Kernel, Neighbours};
 use super::plan::Plan;
 use super::settings::RestartTo;
-use super::successors::Successors;
 use crate::features::{Evaluator, Features, Pool, Search};
+use crate::mdp::successors::Successors;
 use crate::mdp::{Mdp, Vector};
 use crate::{Monitor, Result, Rng};
 
@@ -153,6 +153,12 @@ impl Surveyor<'_> {
     #[inline(always)]
     pub fn survey(&mut self, state: &Vector, site: &mut Site) {
         (self.evaluate)(state, &mut site.features);
+        self.find_near(state, site);
+    }
+
+    /// The part of a survey that is left when the features are at hand, or are not needed.
+    #[inline(always)]
+    pub fn find_near(&mut self, state: &Vector, site: &mut Site) {
         if let (Some(neighbours), Some(kernel)) = (self.neighbours, &self.kernel) {
             neighbours.find(
                 kernel,

@@ -2,8 +2,8 @@
 
 use std::collections::BinaryHeap;
 
-use super::successors::Successors;
 use crate::features::Pool;
+use crate::mdp::successors::Successors;
 use crate::mdp::{Mdp, Vector};
 use crate::{Monitor, Result};
 

@@ -42,7 +42,6 @@ mod run;
 mod settings;
 mod setup;
 mod step_size;
-mod successors;
 mod summary;
 mod support;
 mod sweeps;

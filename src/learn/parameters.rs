@@ -9,14 +9,6 @@ use crate::mdp::lanes::{Lanes, WIDTH};
 /// A trace that has decayed below this is dropped.
 const FADED: f64 = 1e-7;
 
-/// What is kept for four components besides their values.
-#[derive(Clone, Copy, Default)]
-struct Pace {
-    /// The sum of the weights of their updates.
-    counts: Lanes,
-    step_sizes: Lanes,
-}
-
 /// An update but for its weights: each component moves by `α · weight · error`.
 #[derive(Clone, Copy)]
 pub struct Change {
@@ -26,12 +18,14 @@ pub struct Change {
     pub less_own_value: bool,
 }
 
+/// Every list here is laid out as `theta` is.
 pub struct Parameters {
     pub theta: Weights,
-    actions: usize,
     size: usize,
-    paces: Vec<Pace>,
-    /// The counts that the step sizes were last computed from.
+    /// The sum of the weights of each component's updates.
+    counts: Weights,
+    step_sizes: Vec<Lanes>,
+    /// The counts that the step sizes were computed from.
     refreshed: Vec<Lanes>,
     /// `γλ`; 0 without traces.
     decay: f64,
@@ -42,14 +36,15 @@ pub struct Parameters {
 
 impl Parameters {
     pub fn new(theta: &[f64], counts: &[f64], actions: usize, decay: f64) -> Self {
-        let counts = Weights::new(counts, actions).lanes;
-        let traced = if decay > 0.0 { counts.len() } else { 0 };
+        let counts = Weights::new(counts, actions);
+        let places = counts.lanes.len();
+        let traced = if decay > 0.0 { places } else { 0 };
         Self {
             theta: Weights::new(theta, actions),
-            actions,
             size: theta.len(),
-            paces: counts.iter().map(|&counts| Pace { counts, ..Pace::default() }).collect(),
-            refreshed: vec![Lanes::splat(-1.0); counts.len()],
+            counts,
+            step_sizes: vec![Lanes::ZERO; places],
+            refreshed: vec![Lanes::splat(-1.0); places],
             decay,
             traces: vec![Lanes::ZERO; traced],
             eligible: Vec::with_capacity(traced),
@@ -59,47 +54,52 @@ impl Parameters {
     /// Brings the step sizes up to date with the counts. Doing so between runs of steps, and not
     /// in each, keeps divisions and powers out of the loop.
     pub fn refresh(&mut self, step_size: StepSize, discount: f64) {
-        for (pace, refreshed) in self.paces.iter_mut().zip(&mut self.refreshed) {
-            for lane in (0..WIDTH).filter(|&lane| pace.counts.0[lane] != refreshed.0[lane]) {
+        let places = self.counts.lanes.iter().zip(&mut self.refreshed).zip(&mut self.step_sizes);
+        for ((counts, refreshed), step_sizes) in places {
+            for lane in (0..WIDTH).filter(|&lane| counts.0[lane] != refreshed.0[lane]) {
                 // A trace sums up to 1/(1 − γλ) weights, and the effective step must stay below 1.
-                pace.step_sizes.0[lane] =
-                    step_size.at(pace.counts.0[lane], discount) * (1.0 - self.decay);
+                step_sizes.0[lane] = step_size.at(counts.0[lane], discount) * (1.0 - self.decay);
             }
-            *refreshed = pace.counts;
+            *refreshed = *counts;
         }
     }
 
     pub fn counts(&self) -> Vec<f64> {
-        let (mut counts, mut flat) = (self.theta.clone(), vec![0.0; self.size]);
-        counts.lanes = self.paces.iter().map(|pace| pace.counts).collect();
-        counts.flatten(&mut flat);
+        let mut flat = vec![0.0; self.size];
+        self.counts.flatten(&mut flat);
         flat
     }
 
-    /// Makes `change` to the components of the anchors in `weights`, which are by block. With
-    /// traces it only marks them, for [`follow_traces`](Self::follow_traces).
+    /// Makes `change` to one anchor's component.
     #[inline(always)]
-    pub fn update<S: Simd>(
-        &mut self,
-        change: Change,
-        weights: impl Iterator<Item = (usize, f64x4<S>)>,
-    ) {
-        let (actions, theta) = (self.actions, &mut self.theta.lanes[..]);
-        let (paces, traces) = (&mut self.paces[..theta.len()], &mut self.traces[..]);
-        for (block, weights) in weights {
-            let (simd, place) = (weights.simd, block * actions + change.action);
-            let (pace, theta) = (&mut paces[place], &mut theta[place]);
-            pace.counts.increase(weights.abs());
-            if let Some(trace) = traces.get_mut(place) {
-                if trace.is_zero() && weights.simd_eq(0.0).any_false() {
-                    self.eligible.push(place);
-                }
-                trace.increase(weights);
-                continue;
+    pub fn update_one<S: Simd>(&mut self, simd: S, change: Change, anchor: usize, weight: f64) {
+        let weights = Lanes(Lanes::one(simd, anchor % WIDTH, weight).to_array());
+        self.update(simd, change, anchor / WIDTH, &[weights]);
+    }
+
+    /// Makes `change` with the `weights` of consecutive blocks from the `first`. With traces it
+    /// only marks them, for [`follow_traces`](Self::follow_traces).
+    #[inline(always)]
+    pub fn update<S: Simd>(&mut self, simd: S, change: Change, first: usize, weights: &[Lanes]) {
+        let (first, length) = (self.theta.place(first, change.action), weights.len());
+        let counts = &mut self.counts.lanes[first..][..length];
+        if self.decay > 0.0 {
+            for ((place, weights), counts) in (first..).zip(weights).zip(counts) {
+                counts.increase(weights.load(simd).abs());
+                self.eligible
+                    .extend((self.traces[place].is_zero() && !weights.is_zero()).then_some(place));
+                self.traces[place].increase(weights.load(simd));
             }
-            let error = f64x4::splat(simd, change.error);
-            let error = if change.less_own_value { error - theta.load(simd) } else { error };
-            theta.increase(pace.step_sizes.load(simd) * weights * error);
+            return;
+        }
+        let (theta, step_sizes) =
+            (&mut self.theta.lanes[first..][..length], &self.step_sizes[first..][..length]);
+        let error = f64x4::splat(simd, change.error);
+        for at in 0..length {
+            let (weights, old) = (weights[at].load(simd), theta[at].load(simd));
+            counts[at].increase(weights.abs());
+            let error = if change.less_own_value { error - old } else { error };
+            theta[at].store((step_sizes[at].load(simd) * weights).mul_add_precise(error, old));
         }
     }
 
@@ -110,7 +110,7 @@ impl Parameters {
         while let Some(&place) = self.eligible.get(at) {
             let trace = &mut self.traces[place];
             self.theta.lanes[place]
-                .increase(self.paces[place].step_sizes.load(simd) * trace.load(simd) * error);
+                .increase(self.step_sizes[place].load(simd) * trace.load(simd) * error);
             let decayed = trace.load(simd) * self.decay;
             trace.store(decayed);
             if decayed.abs().simd_lt(FADED).all_true() {

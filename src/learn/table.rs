@@ -4,10 +4,10 @@ use fearless_simd::{f64x4, prelude::*};
 use rayon::prelude::*;
 
 use super::fixed_point::Search;
-use super::successors::Successors;
 use crate::base::text::grouped;
 use crate::features::Features;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+use crate::mdp::successors::Successors;
 use crate::mdp::{Mdp, Vector};
 use crate::{Error, Monitor, Result};
 
@@ -43,8 +43,8 @@ impl Quad {
     fn values<S: Simd>(&self, simd: S, theta: &[Lanes], lane: usize) -> f64x4<S> {
         let ([a, b, c, d], w) = (self.rows, &self.weights);
         let row = |first: u32| &theta[first as usize + lane];
-        (row(a).load(simd) * w[0] + row(b).load(simd) * w[1])
-            + (row(c).load(simd) * w[2] + row(d).load(simd) * w[3])
+        row(a).load(simd).mul_add_precise(w[0], row(b).load(simd) * w[1])
+            + row(c).load(simd).mul_add_precise(w[2], row(d).load(simd) * w[3])
     }
 }
 

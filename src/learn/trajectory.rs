@@ -2,6 +2,7 @@
 
 use fearless_simd::Simd;
 
+use super::Shape;
 use super::course::{Course, Site, Surveyor};
 use super::driver::Learner;
 use super::graph::END;
@@ -9,7 +10,8 @@ use super::parameters::{Change, Parameters};
 use super::plan::Plan;
 use super::rule::{Baseline, Rule, Spread, Step};
 use crate::Rng;
-use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+use crate::features::Recipe;
+use crate::mdp::lanes::vectorised;
 use crate::mdp::{Mdp, Simulator, Vector};
 
 /// Where a trajectory stands.
@@ -30,16 +32,22 @@ struct Walker<'a> {
     buffers: [(Vector, Site); 2],
     /// All features are 0 once the episode has ended.
     end: Site,
+    /// Whether a state is its own features, so that a buffer need not hold a copy.
+    own_features: bool,
 }
 
 impl Walker<'_> {
     #[inline(always)]
-    fn site(&self, place: Place) -> &Site {
-        match place {
+    fn site(&self, place: Place) -> (&Vector, &[(f64, usize)]) {
+        let site = match place {
             Place::Node(node) => &self.course.sites[node],
-            Place::Buffer(buffer) => &self.buffers[buffer % 2].1,
+            Place::Buffer(buffer) => match &self.buffers[buffer % 2] {
+                (state, site) if self.own_features => return (state, &site.near),
+                (_, site) => site,
+            },
             Place::End => &self.end,
-        }
+        };
+        (&site.features, &site.near)
     }
 
     /// The expected reward, and the successor drawn.
@@ -65,7 +73,11 @@ impl Walker<'_> {
             _ => (&first.0, second, 1),
         };
         let reward = self.simulator.reward(state, action);
-        if !self.simulator.step(state, action, rng, next) {
+        let goes_on = match here {
+            Place::Node(_) => self.simulator.step(state, action, rng, next),
+            _ => self.simulator.step_on(state, action, rng, next),
+        };
+        if !goes_on {
             return (reward, Place::End);
         }
         if self.course.rejoins
@@ -73,7 +85,11 @@ impl Walker<'_> {
         {
             return (reward, Place::Node(node));
         }
-        self.surveyor.survey(next, site);
+        if self.own_features {
+            self.surveyor.find_near(next, site);
+        } else {
+            self.surveyor.survey(next, site);
+        }
         (reward, Place::Buffer(buffer))
     }
 }
@@ -103,6 +119,8 @@ impl<'a> Trajectory<'a> {
         mut rng: Rng,
     ) -> Self {
         let (simulator, surveyor) = (mdp.simulator(), course.surveyor());
+        let exact = plan.kernel.is_some_and(|kernel| kernel.shape == Shape::Exact);
+        let own_features = course.features.recipe() == Some(Recipe::Belief) && !exact;
         let probabilities = plan.behaviour.initial(mdp.actions());
         Self {
             plan,
@@ -114,6 +132,7 @@ impl<'a> Trajectory<'a> {
                 surveyor,
                 buffers: Default::default(),
                 end: Site::default(),
+                own_features,
             },
             parameters,
             here: Place::Node(course.enter(false, &mut rng)),
@@ -149,9 +168,11 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
     let (values, probabilities) = (&mut values[..], &mut probabilities[..]);
     let (course, behaviour, kernel) = (walker.course, &plan.behaviour, walker.surveyor.kernel);
     let (spread, baseline) = (rule.spread(), rule.baseline());
+    // `Q_θ(here, action)`, where the last step computed it and has not changed it.
+    let (mut known, keeps) = (None, plan.lambda == 0.0 && spread != Spread::Cluster);
     for _ in 0..steps {
         let (reward, next) = walker.step(here, action, rng);
-        let (site, mut ahead) = (walker.site(here), &walker.site(next).features);
+        let ((features, near), (mut ahead, _)) = (walker.site(here), walker.site(next));
         if spread == Spread::Cluster
             && let Some(drawn) = rng.pick(ahead.iter())
         {
@@ -167,37 +188,43 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
             rule.target(&Step { reward, discount, next: values, behaviour: probabilities, taken });
 
         let (error, less_own_value) = match baseline {
-            Baseline::Visited => {
-                (target - parameters.theta.value(simd, &site.features, action), false)
-            }
+            Baseline::Visited => match known {
+                Some(value) => (target - value, false),
+                None => (target - parameters.theta.value(simd, features, action), false),
+            },
             Baseline::Anchor => (target, true),
         };
         let change = Change { action, error, less_own_value };
         match (spread, &kernel) {
             (Spread::Kernel, Some(kernel)) => {
-                for &(distance, anchor) in
-                    site.near.iter().take_while(|near| near.0 <= kernel.reach())
-                {
-                    parameters.update(change, single(simd, anchor, kernel.weight(distance)));
+                for &(distance, anchor) in near.iter().take_while(|near| near.0 <= kernel.reach()) {
+                    parameters.update_one(simd, change, anchor, kernel.weight(distance));
                 }
             }
             (Spread::Cluster, _) => {
-                if let Some(drawn) = rng.pick(site.features.iter()) {
-                    parameters.update(change, single(simd, drawn, 1.0));
+                if let Some(drawn) = rng.pick(features.iter()) {
+                    parameters.update_one(simd, change, drawn, 1.0);
                 }
             }
-            _ => parameters.update(change, site.features.loaded(simd)),
+            _ => {
+                for (first, run) in features.runs() {
+                    parameters.update(simd, change, first, run);
+                }
+            }
         }
         parameters.follow_traces(simd, error);
 
         // The coin ignores the state, and the target above used the true successor.
         let restarts = course.restart > 0.0 && rng.uniform() < course.restart;
         here = next;
+        // For short features the test would cost more than it saves.
+        known = (keeps && ahead.blocks.len() > 4 && next_action != action).then_some(taken);
         if restarts || next == Place::End {
+            known = None;
             here = Place::Node(course.enter(restarts, rng));
             parameters.cut_traces();
             if !behaviour.is_fixed() {
-                parameters.theta.values_with(simd, &walker.site(here).features, values);
+                parameters.theta.values_with(simd, walker.site(here).0, values);
                 behaviour.respond(values, probabilities);
                 next_action = behaviour.draw(probabilities, rng);
             }
@@ -205,14 +232,4 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
         action = next_action;
     }
     (learner.here, learner.action) = (here, action);
-}
-
-/// Weights, by block, that are 0 but at one anchor.
-#[inline(always)]
-fn single<S: Simd>(
-    simd: S,
-    anchor: usize,
-    weight: f64,
-) -> impl Iterator<Item = (usize, fearless_simd::f64x4<S>)> {
-    std::iter::once((anchor / WIDTH, Lanes::one(simd, anchor % WIDTH, weight)))
 }

@@ -18,7 +18,8 @@ pub(crate) const WIDTH: usize = 4;
 
 /// Four doubles, which the compiler keeps in vector registers.
 ///
-/// The width is fixed and no operation is fused, so every processor computes the same bits.
+/// The width is fixed, and a multiply-add is fused everywhere or nowhere, so every processor
+/// computes the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(32))]
 pub(crate) struct Lanes(pub [f64; WIDTH]);

@@ -3,6 +3,7 @@
 mod growth;
 pub(crate) mod lanes;
 mod mountain_car;
+pub(crate) mod successors;
 mod vector;
 
 pub use growth::Growth;
@@ -76,7 +77,7 @@ pub trait Mdp: Sync {
     }
 }
 
-/// Steps an [`Mdp`] from any state. It may keep buffers, but no state of the process.
+/// Steps an [`Mdp`] from any state.
 pub trait Simulator: Send {
     /// The expected reward `r̂(x, a)`.
     fn reward(&mut self, state: &Vector, action: usize) -> f64;
@@ -95,5 +96,11 @@ pub trait Simulator: Send {
             left -= probability;
         });
         left < 0.0
+    }
+
+    /// [`step`](Self::step), from the very state that this simulator drew last. The law is the
+    /// same, but a simulator may have kept something that makes the draw cheaper.
+    fn step_on(&mut self, state: &Vector, action: usize, rng: &mut Rng, next: &mut Vector) -> bool {
+        self.step(state, action, rng, next)
     }
 }

@@ -142,45 +142,70 @@ impl Vector {
         blocks.for_each(|(block, lanes)| self.push_block(block, lanes));
     }
 
-    /// Replaces the contents by `entries(k)` in block `blocks[k]`, leaving out blocks that are
-    /// zero, and returns their sum.
+    /// The runs of consecutive blocks, each with the number of its first. A loop over a run needs
+    /// no indexes and no bounds checks, so that a dense vector costs what an array would.
     #[inline(always)]
-    pub(crate) fn fill_blocks<S: Simd>(
-        &mut self,
-        simd: S,
-        blocks: &[u32],
-        entries: impl Fn(usize) -> f64x4<S>,
-    ) -> f64 {
-        self.blocks.resize(blocks.len(), 0);
-        self.lanes.resize(blocks.len(), Lanes::ZERO);
-        let (numbers, lanes) = (&mut self.blocks[..blocks.len()], &mut self.lanes[..blocks.len()]);
-        let (mut kept, mut sum) = (0, f64x4::splat(simd, 0.0));
-        // Which blocks are zero cannot be foreseen, so this writes each and does not branch.
-        for (k, &block) in blocks.iter().enumerate() {
-            let entries = entries(k);
-            numbers[kept] = block;
-            lanes[kept].store(entries);
-            kept += usize::from(entries.simd_eq(0.0).any_false());
-            sum += entries;
-        }
-        self.blocks.truncate(kept);
-        self.lanes.truncate(kept);
-        sum.reduce_sum()
+    pub(crate) fn runs(&self) -> Runs<'_> {
+        Runs { blocks: &self.blocks, lanes: &self.lanes }
     }
 
-    /// The blocks that are not zero, each with its number, in vector registers.
+    /// [`dot`](Self::dot) for [`vectorised`](super::lanes::vectorised) code, with a vector that
+    /// is `dense` from block `from`, and zero elsewhere.
     #[inline(always)]
-    pub(crate) fn loaded<S: Simd>(&self, simd: S) -> impl Iterator<Item = (usize, f64x4<S>)> {
-        self.blocks.iter().zip(&self.lanes).map(
-            #[inline(always)]
-            move |(&block, lanes)| (block as usize, lanes.load(simd)),
-        )
+    pub(crate) fn dot_with<S: Simd>(&self, simd: S, from: usize, dense: &[Lanes]) -> f64 {
+        // Two sums, since one would wait for each addition to finish.
+        let (mut even, mut odd) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 0.0));
+        for (first, run) in self.runs() {
+            let (start, end) = (first.max(from), (first + run.len()).min(from + dense.len()));
+            if start < end {
+                let (xs, x) = run[start - first..end - first].as_chunks::<2>();
+                let (ys, y) = dense[start - from..end - from].as_chunks::<2>();
+                for (x, y) in xs.iter().zip(ys) {
+                    even += x[0].load(simd) * y[0].load(simd);
+                    odd += x[1].load(simd) * y[1].load(simd);
+                }
+                if let ([x], [y]) = (x, y) {
+                    even += x.load(simd) * y.load(simd);
+                }
+            }
+        }
+        (even + odd).reduce_sum()
     }
 
     /// The inner product with a dense vector that is laid out in blocks.
     #[inline(always)]
     pub(crate) fn dot(&self, dense: &[Lanes]) -> f64 {
         self.by_block().fold(Lanes::ZERO, |sum, (block, lanes)| sum + lanes * dense[block]).sum()
+    }
+}
+
+pub(crate) struct Runs<'a> {
+    blocks: &'a [u32],
+    lanes: &'a [Lanes],
+}
+
+impl<'a> Iterator for Runs<'a> {
+    type Item = (usize, &'a [Lanes]);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let first = *self.blocks.first()? as usize;
+        let in_run =
+            |at: usize| self.blocks.get(at).is_some_and(|&block| block as usize == first + at);
+        let mut length = self.blocks.len();
+        if !in_run(length - 1) {
+            length = 1;
+            while in_run(length + 7) {
+                length += 8;
+            }
+            while in_run(length) {
+                length += 1;
+            }
+        }
+        let run;
+        (run, self.lanes) = self.lanes.split_at(length);
+        self.blocks = &self.blocks[length..];
+        Some((first, run))
     }
 }
 
