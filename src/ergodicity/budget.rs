@@ -40,7 +40,8 @@ impl Effort {
     /// For a search in rational numbers, where a single pass over the model costs much more.
     pub(super) fn exact_search(self, size: u64) -> u64 {
         let (fixed, each) = self.rates();
-        (fixed + 24 * each * size).min(20 * fixed).max(self.search(size))
+        let most = if self == Self::Quick { 4 * fixed } else { 20 * fixed };
+        (fixed + 24 * each * size).min(most).max(self.search(size))
     }
 }
 

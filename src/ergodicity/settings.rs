@@ -47,7 +47,7 @@ impl Default for Settings {
 impl Settings {
     /// The same, but with enough runs for a figure of the forgetting curve, unless a number is set.
     pub fn for_figure(&self, model: &Pomdp) -> Self {
-        let runs = self.runs.unwrap_or_else(|| self.runs_within(model, 1 << 30).clamp(4, 2000));
+        let runs = self.runs.unwrap_or_else(|| self.runs_within(model, 1 << 29).clamp(4, 50_000));
         Self { runs: Some(runs), ..self.clone() }
     }
 

@@ -86,3 +86,15 @@ fn rocksample_has_a_closed_class_for_each_state_of_the_rocks_at_the_exit() {
         report.summary.verdict == Verdict::NotErgodic && report.to_string().contains("absorbed")
     );
 }
+
+#[test]
+fn reset_beliefs_too_many_to_follow_still_add_their_mass() {
+    // Half of the time the state is drawn anew, and it is always seen.
+    let model = Builder::new("lottery", 300, 2, 300)
+        .transitions(|action, x, row| if action == 0 { row.uniform() } else { row.add(x, 1.0) })
+        .emissions(|_, next, row| row.add(next, 1.0))
+        .build()
+        .unwrap();
+    let doeblin = checked(&model).summary.doeblin.unwrap();
+    assert!(doeblin.steps == 1 && (0.499_999..=0.5).contains(&doeblin.mass), "{doeblin:?}");
+}

@@ -90,6 +90,7 @@ pub(super) fn bound<'w>(
         return (Doeblin::from_logarithm(steps, ln_mass), vec![&words[0]]);
     };
     groups.iter_mut().for_each(|group| group.retain(|word| word.reset.word().len() <= steps));
+    groups.retain(|group| !group.is_empty());
     let used = groups.concat();
     let fraction = series::exact(exact, &groups, steps, &Budget::new(effort.fixed() / 8)).ok();
     let lower = fraction.clone().unwrap_or_else(|| RBig::try_from(mass).unwrap_or(RBig::ZERO));

@@ -9,20 +9,28 @@ use crate::ergodicity::budget::{Budget, Within};
 use crate::ergodicity::chain::Chain;
 
 /// The `n` with the smallest `(1 − δ)^(1/n)`, and a lower bound on its `δ`, if that is not minute.
-/// It drops the last of `groups` if there are too many to follow within `work`.
-pub fn best(chain: &Chain, groups: &mut Vec<Vec<&Weighed>>, work: u64) -> Option<(usize, f64)> {
+/// It follows as many of `groups` as `work` allows, and drops the words that then add nothing.
+pub fn best(chain: &Chain, groups: &mut [Vec<&Weighed>], work: u64) -> Option<(usize, f64)> {
+    let loss = rounding_in_a_step(chain, groups.iter().map(Vec::len).sum());
     // The groups lie side by side in memory, so a pass over `P` serves four for the price of one.
     let pass = chain.weights.len() + chain.graph.len();
-    groups.truncate((work as usize / (8 * pass)).max(1));
-    let width = groups.len();
-    let longest = groups.iter().flatten().map(|word| word.reset.word().len()).max()?;
-    let last = (work as usize / (pass * width.div_ceil(4))).max(2);
-    let loss = rounding_in_a_step(chain, groups.iter().map(Vec::len).sum());
+    let width = (work as usize / (8 * pass)).clamp(1, groups.len());
+    let (groups, others) = groups.split_at_mut(width);
+    // A letter that can happen in every state adds its least chance at any `n`, with no pass at all.
+    let is_everywhere =
+        |w: &&Weighed| w.reset.word().len() == 1 && w.chance.len() == chain.reachable.len();
+    others.iter_mut().for_each(|group| group.retain(is_everywhere));
+    let least_chance =
+        |word: &&Weighed| word.chance.iter().fold(1.0, |least, &(_, p)| p.min(least));
+    let sure: f64 = others.iter().flatten().map(least_chance).sum();
+
+    let lengths = || groups.iter().flatten().map(|word| word.reset.word().len());
+    let (first, longest) = (lengths().min()?, lengths().max()?);
+    let passes = (work as usize / (pass * width.div_ceil(4))).max(2);
     let mut f = vec![0.0; chain.graph.len() * width];
     let mut before = f.clone();
     let (mut best, mut best_rate) = (None, 0.0);
-    let first = groups.iter().flatten().map(|word| word.reset.word().len()).min()?;
-    for n in first..first + last {
+    for n in first..first + passes {
         std::mem::swap(&mut f, &mut before);
         advance(chain, &before, &mut f, width);
         for (column, group) in groups.iter().enumerate() {
@@ -31,13 +39,13 @@ pub fn best(chain: &Chain, groups: &mut Vec<Vec<&Weighed>>, work: u64) -> Option
             }
         }
         let (least, most) = extremes(chain, &f, width);
-        let mass = least * (1.0 - loss * n as f64);
+        let mass = (least + sure) * (1.0 - loss * n as f64);
         let rate = |mass: f64, n: usize| -(-mass.min(1.0)).ln_1p() / n as f64;
         if mass > SMALLEST && rate(mass, n) > best_rate * (1.0 + 1e-6) {
             (best, best_rate) = (Some((n, mass)), rate(mass, n));
         }
         // Once all words have joined, no entry of an `f` can pass its present greatest.
-        if mass > 0.999 || (n >= longest && rate(most, n + 1) <= best_rate) {
+        if mass > 0.999 || (n >= longest && rate(most + sure, n + 1) <= best_rate) {
             break;
         }
     }

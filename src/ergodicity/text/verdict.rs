@@ -99,9 +99,12 @@ pub fn reasons(report: &Report) -> Vec<String> {
             "after any steps, a filter that began outside the closed class can still allow a state \
              that one begun inside it rules out"
         }
-        Some(Refutation::Rank) => "the matrix of every possible sequence has rank two or more",
+        Some(Refutation::Rank) => {
+            "every sequence that can keep happening has a matrix of rank two or more"
+        }
         Some(Refutation::NoSubrectangularWord) => {
-            "the matrix of every possible sequence has two non-zero rows with different zeros"
+            "every sequence that can keep happening has a matrix with two non-zero rows whose \
+             zeros differ"
         }
     };
     texts.push(format!(
