@@ -20,6 +20,7 @@ pub(super) fn build(name: &str, [length]: [usize; 1]) -> Result<Pomdp> {
     let label = |state: usize| format!("{}-{}", ["north", "south"][state % 2], state / 2);
     let states: Names = (0..done).map(label).chain(["done".to_owned()]).collect();
     let step = |action: usize, state: usize| match (action, state / 2) {
+        _ if state == done => (done, 0.0),
         (NORTH | SOUTH, cell) if cell == junction => {
             (done, if action == state % 2 { 4.0 } else { -0.1 })
         }
@@ -33,7 +34,6 @@ pub(super) fn build(name: &str, [length]: [usize; 1]) -> Result<Pomdp> {
         .description(ABOUT)
         .discount(0.98)
         .start(|row| (0..2).for_each(|goal| row.add(goal, 0.5)))
-        .terminal([done])
         .transitions(|action, state, row| row.add(step(action, state).0, 1.0))
         .emissions(|_, state, row| match state / 2 {
             0 => row.add(state, 1.0),

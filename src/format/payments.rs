@@ -3,10 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use crate::model::Pomdp;
+
+/// For the index of a part: every next state. Such a part is the only one.
+pub(super) const EVERY: u32 = u32::MAX;
 
 /// The rewards below an action and a state, by next state and then by observation.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -52,30 +56,51 @@ impl Payments {
     pub fn of(model: &Pomdp, defaults: bool) -> Self {
         let (mut pool, mut ids, states) = (Pool::default(), Vec::new(), model.states().len());
         for action in 0..model.actions().len() {
-            let arrivals = |state: usize| {
-                let arrival = move |&next: &u32| {
-                    (next, arrival(model, [action, state, next as usize], defaults))
-                };
-                model.transition(action, state).columns.iter().map(arrival)
-            };
-            // Many models pay for entering a state, wherever from.
-            let mut by_next = BTreeMap::new();
-            let agrees = |(next, paid): (u32, Payment)| {
-                *by_next.entry(next).or_insert_with(|| paid.clone()) == paid
-            };
             let varies = (0..states).any(|state| model.reward_at(&[action, state]).is_none());
-            if varies && (0..states).flat_map(arrivals).all(agrees) {
-                let id = pool.id(Payment::of(by_next.into_iter().collect(), defaults));
-                ids.resize(ids.len() + states, id);
+            // Many models pay for an observation, or for entering a state, wherever from.
+            if let Some(shared) =
+                varies.then(|| outcomes(model, action, 0..states, defaults)).flatten()
+            {
+                ids.resize(ids.len() + states, pool.id(shared));
                 continue;
             }
             ids.extend((0..states).map(|state| match model.reward_at(&[action, state]) {
                 Some(reward) => pool.id(Payment::flat(reward)),
-                None => pool.id(Payment::of(arrivals(state).collect(), defaults)),
+                None => {
+                    pool.id(outcomes(model, action, state..state + 1, defaults).unwrap_or_default())
+                }
             }));
         }
         Self { ids, distinct: pool.items }
     }
+}
+
+/// The one payment that is right for all these states, if there is one, as there is for one state.
+fn outcomes(model: &Pomdp, action: usize, states: Range<usize>, defaults: bool) -> Option<Payment> {
+    let steps = states.flat_map(|state| {
+        model.transition(action, state).iter().map(move |(next, _)| (state, next))
+    });
+    let sights = |(state, next)| {
+        let paid =
+            move |&z: &u32| (z, Payment::flat(model.reward(action, state, next, z as usize)));
+        model.emission(action, next).columns.iter().map(paid)
+    };
+    if model.reward_depth() == 4
+        && let Some(parts) = agreed(steps.clone().flat_map(sights))
+    {
+        return Some(Payment { usual: 0, parts: vec![(EVERY, Payment::of(parts, defaults))] });
+    }
+    let arrivals =
+        steps.map(|(state, next)| (next as u32, arrival(model, [action, state, next], defaults)));
+    agreed(arrivals).map(|parts| Payment::of(parts, defaults))
+}
+
+/// Each index once and in order, unless one comes with two different payments.
+fn agreed(mut parts: impl Iterator<Item = (u32, Payment)>) -> Option<Vec<(u32, Payment)>> {
+    let mut kept = BTreeMap::new();
+    let agrees =
+        parts.all(|(index, paid)| *kept.entry(index).or_insert_with(|| paid.clone()) == paid);
+    agrees.then(|| kept.into_iter().collect())
 }
 
 fn arrival(model: &Pomdp, [action, state, next]: [usize; 3], defaults: bool) -> Payment {

@@ -4,6 +4,7 @@ use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Format;
 use crate::model::{Names, Numbers, Pomdp, Row, sum};
 
 /// The non-zero entries of a row: each column, and the id of its number in a [`Spelling`].
@@ -12,21 +13,23 @@ pub(super) type Cells = Vec<(u32, u32)>;
 /// Writes a model's probabilities so that they read back exactly, as far as the format can.
 pub(super) struct Spelling {
     pub numbers: Numbers,
-    fractions: bool,
+    format: Format,
     texts: FxHashMap<u32, String>,
 }
 
 impl Spelling {
-    /// Without `fractions`, a number that has no finite decimal gets the shortest that rounds to it.
-    pub fn new(model: &Pomdp, fractions: bool) -> Self {
-        Self { numbers: model.numbers().clone(), fractions, texts: FxHashMap::default() }
+    /// Only YAML has fractions. Elsewhere a number with no finite decimal gets the shortest
+    /// that rounds to it.
+    pub fn new(model: &Pomdp, format: Format) -> Self {
+        Self { numbers: model.numbers().clone(), format, texts: FxHashMap::default() }
     }
 
     /// A row as it was given or, if other programs would refuse its sum, rescaled exactly.
     pub fn cells(&mut self, row: Row) -> Cells {
         let total = sum(row.numbers().iter().map(|&id| self.numbers.float(id)));
         let columns = row.columns.iter().copied();
-        match (total - 1.0).abs() < 9e-6 {
+        let tolerance = if self.format == Format::Pomdpx { 1e-9 } else { 9e-6 };
+        match (total - 1.0).abs() < tolerance {
             true => columns.zip(row.numbers().iter().copied()).collect(),
             false => columns
                 .zip(row.exact().into_iter().map(|p| self.numbers.hold_ratio(p).id))
@@ -37,7 +40,8 @@ impl Spelling {
     pub fn text(&mut self, id: u32) -> &str {
         self.texts.entry(id).or_insert_with(|| {
             let fraction = |ratio: &RBig| {
-                Some(ratio.to_string()).filter(|text| self.fractions && text.len() < 300)
+                Some(ratio.to_string())
+                    .filter(|text| self.format == Format::Yaml && text.len() < 300)
             };
             let exact =
                 self.numbers.ratio(id).and_then(|ratio| decimal(ratio).or_else(|| fraction(ratio)));

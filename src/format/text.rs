@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// The most bytes in a file, so that a place in its text fits 32 bits however it is encoded.
 pub(super) const LONGEST: usize = 1_400_000_000;
 /// The most bytes that a gzipped file may unpack to.
-pub(super) const LONGEST_UNPACKED: usize = 500_000_000;
+pub(super) const LONGEST_UNPACKED: usize = 800_000_000;
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte order mark, with `\n` for each line end.
 pub(crate) fn read(path: &Path, gzipped: bool) -> Result<String> {

@@ -5,11 +5,10 @@ use std::sync::{Arc, OnceLock};
 use fixedbitset::FixedBitSet;
 
 use super::entries::Entries;
+use super::filling::Rows;
 use super::numbers::{Numbers, Probability};
-use super::rewards::{Rewards, Source};
-use super::table::{Table, TableBuilder};
+use super::rewards::{Rewards, Source, forgone};
 use super::{Content, Dynamics, Names, Pomdp, limits};
-use crate::base::text::{counted, number};
 use crate::{Error, Result};
 
 type Fill<'a> = Box<dyn FnMut(usize, usize, &mut Entries) + 'a>;
@@ -181,12 +180,7 @@ impl<'a> Builder<'a> {
         self.discount.map(check_discount).transpose().map_err(|why| (Place::Discount, why))?;
         let [states, actions, observations] = self.names;
         let (size, (count, mut weights, mut beliefs)) = (states.len(), self.starts);
-        let mut rows = Rows {
-            entries: Entries::new(self.numbers),
-            stored: 0,
-            rescaled: Rescaled::default(),
-            names: (&states, &actions, count),
-        };
+        let mut rows = Rows::new(self.numbers, (&states, &actions, count));
 
         let weights = rows.table([1, 1, count], |_, _| Place::Weights, &mut *weights)?;
         let held = weights.row(0, &rows.entries.numbers).columns.to_vec();
@@ -211,6 +205,7 @@ impl<'a> Builder<'a> {
             false => (self.rewards)(cell).map(|value| sign * value),
         };
         let rewards = Rewards::resolve(&dynamics, reward).map_err(|why| (Place::Rewards, why))?;
+        self.remarks.extend(forgone(&dynamics, &terminal, &mut self.rewards));
         let note = "the model gives costs: they are negated, and every value is a reward";
         if self.costs && !self.remarks.iter().any(|remark| remark == note) {
             self.remarks.push(note.into());
@@ -254,108 +249,5 @@ pub(crate) fn check_discount(discount: f64) -> Result<f64, String> {
     match (0.0..=1.0).contains(&discount) {
         true => Ok(discount + 0.0),
         false => Err(format!("the discount is {discount}, but it must be from 0 to 1")),
-    }
-}
-
-/// Asks for rows, judges them and stores them.
-struct Rows<'a> {
-    entries: Entries,
-    stored: usize,
-    rescaled: Rescaled,
-    /// The states, the actions and the number of start beliefs.
-    names: (&'a Names, &'a Names, usize),
-}
-
-impl Rows<'_> {
-    fn table(
-        &mut self,
-        [matrices, height, width]: [usize; 3],
-        place: impl Fn(usize, usize) -> Place,
-        mut fill: impl FnMut(usize, usize, &mut Entries),
-    ) -> Result<Table, Fault> {
-        let mut table = TableBuilder::new(width);
-        for matrix in 0..matrices {
-            for index in 0..height {
-                self.entries.begin(width);
-                fill(matrix, index, &mut self.entries);
-                let (names, place) = (self.names, || place(matrix, index));
-                let sum = self.entries.finish().map_err(|why| {
-                    let transposed =
-                        self.columns_sum_to_one([height, width], |i, row| fill(matrix, i, row));
-                    let hint = if transposed {
-                        ": this matrix looks transposed, as its columns do"
-                    } else {
-                        ""
-                    };
-                    (place(), format!("{} {why}{hint}", describe(place(), names)))
-                })?;
-                if sum.rounded {
-                    self.rescaled.note(sum.value, || describe(place(), names));
-                }
-                self.stored += self.entries.cells.len();
-                if self.stored > limits::ENTRIES {
-                    limits::probabilities(self.stored as f64).map_err(|why| (place(), why))?;
-                }
-                table.push(&self.entries, sum.value);
-            }
-        }
-        Ok(table.finish())
-    }
-
-    fn columns_sum_to_one(
-        &mut self,
-        [height, width]: [usize; 2],
-        mut fill: impl FnMut(usize, &mut Entries),
-    ) -> bool {
-        if height != width || width > 3000 {
-            return false;
-        }
-        let mut sums = vec![0.0; width];
-        for index in 0..height {
-            self.entries.begin(width);
-            fill(index, &mut self.entries);
-            for &(column, number) in &self.entries.cells {
-                sums[column as usize] += self.entries.numbers.float(number.id);
-            }
-        }
-        sums.iter().all(|sum| (sum - 1.0).abs() < 0.005)
-    }
-}
-
-fn describe(place: Place, (states, actions, starts): (&Names, &Names, usize)) -> String {
-    match place {
-        Place::Transition(action, state) => {
-            let (action, state) = (actions.name(action), states.name(state));
-            format!("the transition row (T) of action `{action}` from state `{state}`")
-        }
-        Place::Emission(action, next) => {
-            let (action, next) = (actions.name(action), states.name(next));
-            format!("the emission row (O) of action `{action}` into state `{next}`")
-        }
-        Place::Start(index) if starts > 1 => format!("start belief {}", index + 1),
-        Place::Start(_) => "the start belief".into(),
-        _ => "the list of start weights".into(),
-    }
-}
-
-/// The rows that passed only as rounded ones, for the one remark about them.
-#[derive(Default)]
-pub(crate) struct Rescaled {
-    count: usize,
-    worst: Option<(f64, String)>,
-}
-
-impl Rescaled {
-    pub fn note(&mut self, sum: f64, row: impl FnOnce() -> String) {
-        self.count += 1;
-        if self.worst.as_ref().is_none_or(|worst| (sum - 1.0).abs() > (worst.0 - 1.0).abs()) {
-            self.worst = Some((sum, row()));
-        }
-    }
-
-    pub fn remark(&self) -> Option<String> {
-        let (sum, row) = self.worst.as_ref()?;
-        let (rows, sum) = (counted(self.count, "rounded row"), number(*sum, 9));
-        Some(format!("rescaled {rows} to sum to 1; furthest off is {row}, which sums to {sum}"))
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builder::check_discount;
 use super::{Builder, Names, Pomdp, limits};
-use crate::base::text::listed;
+
 use crate::{Error, Result};
 
 /// Changes to make to a model once it is loaded.
@@ -37,7 +37,8 @@ impl Pomdp {
         }
         if !changes.terminal.is_empty() {
             let states = changes.terminal.iter().map(|name| self.states().find(name.trim()));
-            model = model.ending_at(states.collect::<Result<_>>()?)?;
+            let names = [self.states(), self.actions(), self.observations()].map(Names::clone);
+            model = model.rebuild(names).terminal(states.collect::<Result<Vec<_>>>()?).build()?;
         }
         if changes.observe_reward {
             model = model.observing_reward()?;
@@ -65,22 +66,6 @@ impl Pomdp {
             .transitions(|action, state, row| row.copy(self.transition(action, state), |s| s))
             .emissions(|action, next, row| row.copy(self.emission(action, next), |z| z))
             .reward_source(move |cell| self.reward_at(cell).map(|reward| sign * reward))
-    }
-
-    fn ending_at(&self, states: Vec<usize>) -> Result<Pomdp> {
-        let mut remarks = self.remarks().to_vec();
-        let pays = |&&state: &&usize| {
-            (0..self.actions().len()).any(|action| self.expected_reward(action, state) != 0.0)
-        };
-        let paying: Vec<_> = states.iter().filter(pays).map(|&s| self.states().name(s)).collect();
-        if !paying.is_empty() && self.reward_depth() == 2 {
-            remarks.push(format!(
-                "what this model pays for acting in a terminal state ({}) is no longer paid",
-                listed(paying, 4)
-            ));
-        }
-        let names = [self.states(), self.actions(), self.observations()].map(Names::clone);
-        self.rebuild(names).terminal(states).remarks(remarks).build()
     }
 
     /// An observation may depend only on the action and the next state, while a reward may also

@@ -3,6 +3,7 @@
 mod builder;
 mod changes;
 mod entries;
+mod filling;
 pub(crate) mod limits;
 mod names;
 mod numbers;
@@ -18,20 +19,18 @@ use sha2::{Digest, Sha256};
 use crate::mdp::Vector;
 use crate::{Error, Result};
 pub use builder::Builder;
+pub(crate) use builder::{Place, check_discount};
 pub use changes::Changes;
 pub use entries::Entries;
+pub(crate) use entries::{judge, sum};
+pub(crate) use filling::Rescaled;
 pub use names::Names;
+pub(crate) use names::{JOINER, Variable};
+pub(crate) use numbers::{Numbers, Probability, parse_real};
 use rewards::Rewards;
 pub use summary::Summary;
 pub use table::Row;
-#[allow(unused_imports)]
-pub(crate) use {
-    builder::{Fault, Place, Rescaled, check_discount},
-    entries::{judge, sum},
-    names::{JOINER, Variable},
-    numbers::{Numbers, Probability, parse_real},
-    table::{Table, TableBuilder},
-};
+use table::Table;
 
 /// A partially observable Markov decision process with finitely many states, actions and
 /// observations, each numbered from 0. It is sparse, and cheap to clone.

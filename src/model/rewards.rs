@@ -1,9 +1,11 @@
 //! Rewards on action, state, next state and observation, kept where they can be paid.
 
+use fixedbitset::FixedBitSet;
 use sha2::Sha256;
 
 use super::table::digest;
 use super::{Dynamics, limits};
+use crate::base::text::listed;
 
 /// Gives the reward of all the cells that begin with `[action, state]`, `[action, state, next]`
 /// or `[action, state, next, observation]`, or `None` if they may differ.
@@ -136,6 +138,24 @@ impl Rewards {
             digest(into, list, u32::to_le_bytes);
         }
     }
+}
+
+/// A remark on terminal states that have a reward of their own for acting in them, since the
+/// episode ends before it can be paid.
+pub(super) fn forgone(
+    dynamics: &Dynamics,
+    terminal: &FixedBitSet,
+    source: &mut impl Source,
+) -> Option<String> {
+    let ordinary = (0..dynamics.states.len()).find(|&state| !terminal.contains(state))?;
+    let mut stands_out = |action, state| matches!([state, ordinary].map(|s| source(&[action, s])), [Some(own), Some(usual)] if own != 0.0 && own != usual);
+    let paying = terminal
+        .ones()
+        .filter(|&state| (0..dynamics.actions.len()).any(|action| stands_out(action, state)));
+    let names = listed(paying.map(|state| dynamics.states.name(state)), 4);
+    (!names.is_empty()).then(|| {
+        format!("only the step into a terminal state pays: the reward for acting in {names} is never paid")
+    })
 }
 
 /// The mean of the values from `first` on, and the link to them. If they are all equal and

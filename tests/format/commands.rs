@@ -19,6 +19,27 @@ fn info_gives_the_sizes() {
 }
 
 #[test]
+fn the_small_cases_have_their_values() {
+    for (file, options, value) in [
+        ("backup-next-state.pomdp", "", 9.0),
+        ("costs.pomdp", "", -4.0),
+        ("indexes-for-names.pomdp", "--discount 0.5", 2.0),
+        ("rounded-rows.pomdp", "", 100.0),
+        ("terminal-keeps-paying.pomdp", "", 125.0 / 3.0),
+        ("terminal-keeps-paying.pomdp", "--terminal port", 25.0 / 3.0),
+    ] {
+        let path = case(file);
+        let bounds = json(
+            &["solve", &path].into_iter().chain(options.split_whitespace()).collect::<Vec<_>>(),
+        );
+        for bound in ["lower", "upper"] {
+            assert!((bounds[bound].as_f64().unwrap() - value).abs() < 1e-3, "{file}: {bounds}");
+        }
+    }
+    assert!(refusal(&["solve", &case("indexes-for-names.pomdp")]).contains("--discount"));
+}
+
+#[test]
 fn rounded_rows_get_one_remark() {
     let run = beliefq().args(["info", &case("rounded-rows.pomdp")]).assert().success();
     let remarks = String::from_utf8_lossy(&run.get_output().stderr).into_owned();

@@ -65,6 +65,17 @@ fn the_hash_follows_the_numbers() {
 }
 
 #[test]
+fn a_terminal_state_pays_only_on_entry() {
+    let changes = |state: &str| Changes { terminal: vec![state.into()], ..Changes::default() };
+    let voyage = beliefq::format::read(crate::case("terminal-keeps-paying.pomdp")).unwrap();
+    let voyage = voyage.with(&changes("port")).unwrap();
+    assert_eq!([0, 1].map(|state| voyage.expected_reward(0, state)), [5.0, 0.0]);
+    assert!(voyage.remarks().is_empty());
+    let grid = builtin::load("grid-4x3").unwrap().with(&changes("d3")).unwrap();
+    assert!(grid.remarks()[0].contains("acting in d3 is never paid"));
+}
+
+#[test]
 fn an_observed_reward_tells_where_the_tiger_was() {
     let model = builtin::load("tiger")
         .unwrap()

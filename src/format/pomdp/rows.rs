@@ -39,13 +39,19 @@ pub(super) struct Rows {
     statements: Vec<Statement>,
     /// The non-zero entries of the rows that are written out, each row in order.
     pub cells: Vec<Cell>,
+    /// For an action and a column, the place of the last statement that makes it 0 for every
+    /// state. Kept apart, since such statements would cost each row time and give it nothing.
+    erased: FxHashMap<(u32, u32), u32>,
 }
 
 impl Rows {
     pub fn set(&mut self, action: u32, state: u32, at: usize, effect: Effect) {
-        let zero = matches!(effect, Effect::Cell(_, p) | Effect::Fill(p) if p.is_zero());
-        if !(zero && self.statements.is_empty()) {
-            self.statements.push(Statement { key: (action, state), at: at as u32, effect });
+        match effect {
+            Effect::Cell(_, p) | Effect::Fill(p) if p.is_zero() && self.statements.is_empty() => {}
+            Effect::Cell(column, p) if p.is_zero() && state == ALL => {
+                self.erased.insert((action, column), at as u32);
+            }
+            _ => self.statements.push(Statement { key: (action, state), at: at as u32, effect }),
         }
     }
 
@@ -87,8 +93,8 @@ impl Matrices {
         })
     }
 
-    /// The last whole row that is given, and in `amendments` the cells set since, by column.
-    fn resolve(&self, action: u32, state: u32, amendments: &mut Amendments) -> Effect {
+    /// The last whole row that is given and its place, and in `amendments` the cells set since.
+    fn resolve(&self, action: u32, state: u32, amendments: &mut Amendments) -> (Effect, u32) {
         let groups = self.covering(action, state);
         let firsts = groups.iter().filter_map(|group| group.first());
         let whole = firsts.filter(|s| !matches!(s.effect, Effect::Cell(..))).max_by_key(|s| s.at);
@@ -103,21 +109,26 @@ impl Matrices {
         }
         amendments.sort_unstable_by_key(|&(column, at, _)| (column, std::cmp::Reverse(at)));
         amendments.dedup_by_key(|amendment| amendment.0);
-        whole.map_or(Effect::Fill(Probability::ZERO), |statement| statement.effect)
+        (whole.map_or(Effect::Fill(Probability::ZERO), |statement| statement.effect), since)
     }
 
     pub fn fill(&self, action: usize, state: usize, scratch: &mut Amendments, row: &mut Entries) {
-        let whole = self.resolve(action as u32, state as u32, scratch);
-        let mut amendments = scratch.iter().peekable();
-        let mut put = |(column, mut probability): Cell| {
-            while let Some(&(amended, _, value)) = amendments.next_if(|next| next.0 <= column) {
-                if amended == column {
-                    probability = value
-                } else {
-                    row.push(amended as usize, value)
-                }
+        let (whole, since) = self.resolve(action as u32, state as u32, scratch);
+        let mut keep = |(column, at, probability): (u32, u32, Probability)| {
+            let erased =
+                |action| self.rows.erased.get(&(action, column)).is_some_and(|&then| then > at);
+            if !erased(action as u32) && !erased(ALL) {
+                row.push(column as usize, probability);
             }
-            row.push(column as usize, probability);
+        };
+        let mut amendments = scratch.iter().copied().peekable();
+        let mut put = |(column, probability): Cell| {
+            std::iter::from_fn(|| amendments.next_if(|next| next.0 < column)).for_each(&mut keep);
+            keep(amendments.next_if(|next| next.0 == column).unwrap_or((
+                column,
+                since,
+                probability,
+            )));
         };
         match whole {
             Effect::Fill(p) if !p.is_zero() => (0..self.width as u32).for_each(|c| put((c, p))),
@@ -127,7 +138,7 @@ impl Matrices {
             Effect::Identity => put((state as u32, Probability::ONE)),
             _ => {}
         }
-        amendments.for_each(|&(column, _, value)| row.push(column as usize, value));
+        amendments.for_each(keep);
     }
 
     /// The place of the last statement that touches a row.
@@ -143,13 +154,14 @@ impl Matrices {
         }
         let scratch = &mut Vec::new();
         let mut length = |action: u32, state: u32| {
-            let whole = match self.resolve(action, state, scratch) {
+            let whole = match self.resolve(action, state, scratch).0 {
                 Effect::Fill(p) if !p.is_zero() => self.width,
                 Effect::Row(from, to) => (to - from) as usize,
                 _ => 0,
             };
             let erased = scratch.iter().filter(|amendment| amendment.2.is_zero()).count();
-            whole.saturating_sub(erased).max(scratch.len() - erased).max(1) as f64
+            let most = whole.saturating_sub(erased).max(scratch.len() - erased);
+            most.saturating_sub(self.rows.erased.len()).max(1) as f64
         };
         let mut named: FxHashMap<u32, FxHashSet<u32>> = FxHashMap::default();
         for &(action, state) in self.groups.keys().filter(|key| key.1 != ALL) {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::format::Format;
 use crate::format::payments::{Payment, Payments, commonest};
 use crate::format::spelling::{Spelling, allowed, is_even, real, renamed};
 use crate::model::{Pomdp, Row};
@@ -52,7 +53,7 @@ pub(in crate::format) fn write(
         });
     }
     let (states, actions, observations) = (&words[0], &words[1], &words[2]);
-    let mut writer = Writer { out, spelling: Spelling::new(model, false), states, actions };
+    let mut writer = Writer { out, spelling: Spelling::new(model, Format::Pomdp), states, actions };
     writer.start(model.start_belief(0))?;
     writer.matrices("T", states, |action, state| model.transition(action, state))?;
     writer.matrices("O", observations, |action, next| model.emission(action, next))?;
@@ -119,7 +120,7 @@ fn pay(
     paid.parts.iter().try_for_each(|(index, part)| {
         pay(
             out,
-            &format!("{head} : {}", below[0][*index as usize]),
+            &format!("{head} : {}", below[0].get(*index as usize).map_or("*", String::as_str)),
             part,
             paid.usual() != 0.0,
             &below[1..],

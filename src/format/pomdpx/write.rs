@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use quick_xml::escape::escape;
 
 use super::factorise::{Law, Laws, Pattern, cover, digits, generalise};
-use crate::format::payments::{Payment, Payments};
+use crate::format::Format;
+use crate::format::payments::{EVERY, Payment, Payments};
 use crate::format::spelling::{Spelling, allowed, real, renamed};
 use crate::model::{Names, Pomdp, Variable};
 
@@ -58,7 +59,7 @@ pub(in crate::format) fn write(
     out: &mut dyn Write,
     remarks: &mut Vec<String>,
 ) -> io::Result<()> {
-    let mut spelling = Spelling::new(model, false);
+    let mut spelling = Spelling::new(model, Format::Pomdpx);
     let factors = Factors::of(model, true, &mut spelling).or_else(|| {
         remarks.push(
             "the variables depend on each other within a step, so they are written as one".into(),
@@ -177,13 +178,11 @@ impl Writer<'_> {
                         .map(|(more, row)| ([&pattern[..], &more].concat(), row)),
                 );
             }
-            let used = self.begin(
-                "CondProb",
-                &slot.name,
-                &parents,
-                given[0].len(),
-                rows.iter().map(|row| &row.0),
-            )?;
+            // APPL needs the actions, and in a transition the variable's own earlier value.
+            let own = (tag == "StateTransitionFunction").then_some(given[0].len() + index);
+            let kept = |at| at < given[0].len() || Some(at) == own;
+            let used =
+                self.begin("CondProb", &slot.name, &parents, kept, rows.iter().map(|row| &row.0))?;
             for (pattern, cells) in rows {
                 let instance = instance(&pattern, &parents, &used);
                 // An entry's tags take the room of some forty zeros.
@@ -209,6 +208,14 @@ impl Writer<'_> {
             below: &[&[Slot]],
             rules: &mut Vec<(Pattern, f64)>,
         ) {
+            if let [(EVERY, part)] = &paid.parts[..] {
+                return collect(
+                    part,
+                    [pattern, vec![None; below[0].len()]].concat(),
+                    &below[1..],
+                    rules,
+                );
+            }
             let variables = || below[0].iter().map(|slot| &slot.variable);
             let points = paid.parts.iter().map(|(index, part)| (digits(*index, variables()), part));
             for (more, part) in generalise(points) {
@@ -236,25 +243,30 @@ impl Writer<'_> {
             rules.push((vec![None; parents.len()], 0.0));
         }
         writeln!(self.out, "<RewardFunction>")?;
-        let used =
-            self.begin("Func", name, &parents, groups[0].len(), rules.iter().map(|rule| &rule.0))?;
+        let used = self.begin(
+            "Func",
+            name,
+            &parents,
+            |at| at < groups[0].len(),
+            rules.iter().map(|rule| &rule.0),
+        )?;
         for (pattern, reward) in &rules {
             entry(self.out, &instance(pattern, &parents, &used), "ValueTable", &real(*reward))?;
         }
         writeln!(self.out, "    </Parameter>\n  </Func>\n</RewardFunction>")
     }
 
-    /// Opens a table. Of `parents` it names the first `kept`, and those that some pattern tests.
+    /// Opens a table. Of `parents` it names those that are `kept`, and those that some pattern tests.
     fn begin<'p>(
         &mut self,
         tag: &str,
         name: &str,
         parents: &[&Slot],
-        kept: usize,
+        kept: impl Fn(usize) -> bool,
         patterns: impl Iterator<Item = &'p Pattern> + Clone,
     ) -> io::Result<Vec<usize>> {
         let tested =
-            |&at: &usize| at < kept || patterns.clone().any(|pattern| pattern[at].is_some());
+            |&at: &usize| kept(at) || patterns.clone().any(|pattern| pattern[at].is_some());
         let used: Vec<_> = (0..parents.len()).filter(tested).collect();
         let names: Vec<_> = used.iter().map(|&at| parents[at].name.as_str()).collect();
         let names = if names.is_empty() { "null".into() } else { names.join(" ") };

@@ -59,6 +59,8 @@ pub(super) fn explain(error: &libyaml_safer::Error, source: &str) -> Mistake {
     let indentation = &line[..line.len() - line.trim_start().len()];
     let (at, message) = if context.contains("alias") {
         (opened, "a bare * begins an alias in YAML: quote the *, as in \"*\"".into())
+    } else if line.starts_with("```") {
+        (at, "this is a Markdown fence, and no part of the model: remove it".into())
     } else if indentation.contains('\t') && !context.contains("flow") {
         (at, "YAML does not allow a tab in indentation: use spaces".into())
     } else if context.contains("flow sequence") {

@@ -59,6 +59,14 @@ impl<'a> Tree<'a> {
         for event in parser {
             let event = event.map_err(|error| explain(&error, source))?;
             let span = event.start_mark.index as usize..event.end_mark.index as usize;
+            if let Some(last) =
+                open.last().filter(|last| pending.len() - last.first_child > limits::STATES)
+            {
+                let length =
+                    (pending.len() - last.first_child) / if last.kind == Kind::Map { 2 } else { 1 };
+                limits::check(length as f64, limits::STATES, "or more items in one list or map")
+                    .or_else(|why| (last.at..last.at + 1).fail(why))?;
+            }
             let later_document = open.is_empty() && !pending.is_empty();
             let mut begin = |kind, anchor| {
                 let (at, first_child) = (span.start, pending.len());

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::VERSION;
+use crate::format::Format;
 use crate::format::payments::{Payment, Payments, commonest};
 use crate::format::spelling::{Spelling, is_even, real};
 use crate::model::{Names, Pomdp, Row};
@@ -41,7 +42,7 @@ pub(in crate::format) fn write(model: &Pomdp, out: &mut dyn Write) -> io::Result
     }
 
     let mut rows =
-        Rows { spelling: Spelling::new(model, true), set: model.states(), names: states };
+        Rows { spelling: Spelling::new(model, Format::Yaml), set: model.states(), names: states };
     let weights = rows.spelling.cells(model.start_weights());
     if weights.len() == 1 {
         line(out, 0, "start", &rows.text(model.start_belief(0)))?;
@@ -138,7 +139,11 @@ fn payment(paid: &Payment, sign: f64, names: &[&[String]]) -> String {
         return usual;
     }
     let part = |(index, part): &(u32, Payment)| {
-        format!("{}: {}", names[0][*index as usize], payment(part, sign, &names[1..]))
+        format!(
+            "{}: {}",
+            names[0].get(*index as usize).map_or(EVERY, String::as_str),
+            payment(part, sign, &names[1..])
+        )
     };
     map(paid.parts.iter().map(part).chain((paid.usual() != 0.0).then(|| format!("\"*\": {usual}"))))
 }

@@ -1,0 +1,38 @@
+//! What each fuzz target does with its input.
+
+use beliefq::format::{Format, parse, to_string};
+
+/// Reading never panics, and what is read can be written in any format and read again.
+pub fn exercise(bytes: &[u8], format: Format) {
+    let text = String::from_utf8_lossy(bytes).into_owned();
+    // A count in the millions is valid, and would only slow the search.
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit() && !".eE+_".contains(c));
+    if numbers
+        .any(|word| word.replace('_', "").parse().is_ok_and(|n: f64| (120.0..5e7).contains(&n)))
+    {
+        return;
+    }
+    let Ok(model) = parse(&text, format, "input") else { return };
+    if model.non_zeros().0 + model.non_zeros().1 > 500 {
+        return;
+    }
+    for format in [Format::Yaml, Format::Pomdp, Format::Pomdpx] {
+        let Ok(written) = to_string(&model, format) else { continue };
+        let back =
+            parse(&written, format, "written").unwrap_or_else(|why| panic!("{why}\n{written}"));
+        assert_eq!(back.non_zeros(), model.non_zeros(), "{written}");
+        for action in 0..model.actions().len() {
+            for state in 0..model.states().len() {
+                for (next, probability) in model.transition(action, state).iter() {
+                    assert!((back.transition(action, state).get(next) - probability).abs() < 1e-12);
+                    for (z, _) in model.emission(action, next).iter() {
+                        assert_eq!(
+                            back.reward(action, state, next, z),
+                            model.reward(action, state, next, z)
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
