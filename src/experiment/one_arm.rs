@@ -84,7 +84,7 @@ pub fn learn(
             store.0.display()
         )));
     }
-    let folder = root.claim(&plan, &file_name(&plan.arms[0].learner))?.path;
+    let folder = root.claim(&plan, &file_name(&plan.arms[0].learner.to_lowercase()))?.path;
     if folder != out {
         monitor.remark(&format!(
             "{} holds other results, so these go to {}",

@@ -83,7 +83,13 @@ impl Arm {
         learner: Option<&str>,
         settings: Settings,
     ) -> Result<Self> {
-        let algorithm = spelled(settings.algorithm.unwrap_or(Algorithm::QLearning));
+        let algorithm = match settings.algorithm.unwrap_or(Algorithm::QLearning) {
+            Algorithm::QLearning => "Q-learning".into(),
+            other @ (Algorithm::Ibql | Algorithm::Td | Algorithm::Sarsa) => {
+                spelled(other).to_uppercase()
+            }
+            other => spelled(other).replace("-q", "-Q").replace("-vi", " VI"),
+        };
         let (key, seeds) = (key(&model, problem, &settings)?, settings.seed_count());
         let learner = learner.map_or(algorithm, String::from);
         Ok(Self { model, learner, swept: Vec::new(), settings, seeds, key })

@@ -52,6 +52,7 @@ impl Axis {
         // Beyond this the length of the range overflows.
         let usable = |value: f64| Some(scale.straighten(value)).filter(|v| v.abs() < 1e300);
         let (from, to) = (self.from.and_then(usable), self.to.and_then(usable));
+        let from = from.filter(|&from| to.is_none_or(|to| from < to));
         let inside = |v: &f64| from.is_none_or(|from| *v >= from) && to.is_none_or(|to| *v <= to);
         let values = values.filter_map(usable).filter(inside).chain(from).chain(to);
         let (low, high) = extent(values).unwrap_or((0.0, 1.0));
@@ -148,7 +149,7 @@ impl Scale {
             exponents.clone().flat_map(move |e| of.iter().map(move |m| m * 10f64.powi(e)))
         };
         let minor = match length / span {
-            22.0.. => multiples(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]).collect(),
+            18.0.. => multiples(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]).collect(),
             3.0.. => multiples(&[1.0]).collect(),
             _ => Vec::new(),
         };

@@ -8,7 +8,7 @@ use super::export::Drawing;
 use super::field::Key;
 use super::panel::Axes;
 use super::table::{csv_file, save_all};
-use super::{Format, Panel, Style, layout};
+use super::{Format, Panel, Style, extent, layout};
 use crate::Result;
 
 /// Panels under one legend, with a caption to suggest.
@@ -21,7 +21,18 @@ pub struct Figure {
 
 impl Figure {
     /// A figure with as many panels to a row as suit the style.
-    pub fn new(panels: Vec<Panel>, caption: impl Into<String>) -> Self {
+    pub fn new(mut panels: Vec<Panel>, caption: impl Into<String>) -> Self {
+        let group = |panel: &Panel| match &panel.axes {
+            Axes::Cartesian { y, .. } => Some((panel.peers.clone()?, y.clone())),
+            Axes::Triangle(_) => None,
+        };
+        let reaches: Vec<_> =
+            panels.iter().filter_map(|p| Some((group(p)?, extent(p.heights())?))).collect();
+        for panel in &mut panels {
+            let own = group(panel);
+            let peers = reaches.iter().filter(|(other, _)| Some(other) == own.as_ref());
+            panel.spanned = peers.flat_map(|&(_, (low, high))| [low, high]).collect();
+        }
         Self { panels, caption: caption.into(), columns: None }
     }
 

@@ -50,20 +50,10 @@ impl<'a> Frame<'a> {
                 return Self { panel, sizes, shape: Shape::Triangle(corners), area };
             }
         };
-        let points = |wanted: fn(Mark) -> bool| {
-            panel.series.iter().filter(move |s| wanted(s.mark)).flat_map(|s| &s.points)
-        };
-        let only_lines = points(|mark| !matches!(mark, Mark::Line | Mark::Level)).next().is_none();
-        let across = x.scale(points(|_| true).map(|p| p.x), if only_lines { 0.0 } else { 0.05 });
-        let heights = points(|mark| !matches!(mark, Mark::Rug | Mark::Strip | Mark::Crosses))
-            .filter(|p| p.x.is_nan() || (-1e-9..1.0 + 1e-9).contains(&across.share(p.x)))
-            .flat_map(|p| {
-                // A band that nearly reaches zero must not stretch a logarithmic axis.
-                let floor = if y.is_log() { p.y / 3.0 } else { f64::NEG_INFINITY };
-                let (lower, upper) = p.interval.unwrap_or((p.y, p.y));
-                [p.y, lower.max(floor), upper]
-            });
-        let up = y.scale(heights, 0.05);
+        let (across, up) = (
+            panel.across(x),
+            y.scale(panel.heights().into_iter().chain(panel.spanned.clone()), 0.05),
+        );
         let wrap = |label: &Label, shown: bool, length: f64| {
             if shown { label.wrap(sizes.label, length + 6.0) } else { Vec::new() }
         };

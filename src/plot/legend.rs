@@ -24,7 +24,10 @@ impl Entry {
 fn entries(panels: &[Panel]) -> Vec<Entry> {
     let series = panels.iter().flat_map(|panel| &panel.series);
     let series = series.filter(|s| !s.label.is_empty() && !s.points.is_empty()).map(|s| {
-        let banded = s.points.iter().any(|point| point.interval.is_some());
+        // A level whose bounds all but meet is drawn as one rule.
+        let least = if s.mark == Mark::Level { 2e-3 } else { 0.0 };
+        let banded =
+            s.points.iter().any(|p| p.interval.is_some_and(|(a, b)| b - a > least * p.y.abs()));
         // Limits and crosses take their series' colours, and one black entry explains them all.
         let borrowed = matches!(s.ink, Ink::LimitOf(_)) || s.mark == Mark::Crosses;
         Entry {

@@ -1,5 +1,6 @@
 //! What a panel shows.
 
+use super::axis::Scale;
 use super::{Axis, Field, Ink, Label};
 
 /// One datum. A coordinate that is NaN leaves a gap in a line.
@@ -112,11 +113,22 @@ pub struct Panel {
     pub(super) notes: Vec<Label>,
     pub(super) field: Option<Field>,
     pub(super) series: Vec<Series>,
+    pub(super) peers: Option<String>,
+    /// Heights that it shows for its peers' sake.
+    pub(super) spanned: Vec<f64>,
 }
 
 impl Panel {
     fn on(axes: Axes) -> Self {
-        Self { axes, title: Label::default(), notes: Vec::new(), field: None, series: Vec::new() }
+        Self {
+            axes,
+            title: Label::default(),
+            notes: Vec::new(),
+            field: None,
+            series: Vec::new(),
+            peers: None,
+            spanned: Vec::new(),
+        }
     }
 
     /// An empty panel with these axes.
@@ -149,5 +161,47 @@ impl Panel {
     /// Paints a field over the whole panel, under the series.
     pub fn over(self, field: Field) -> Self {
         Self { field: Some(field), ..self }
+    }
+
+    /// Gives it the same vertical range as the figure's other panels of this `group` that have the
+    /// same vertical axis, so that the eye may compare them.
+    pub fn among(self, group: impl Into<String>) -> Self {
+        Self { peers: Some(group.into()), ..self }
+    }
+
+    fn points(&self, wanted: fn(Mark) -> bool) -> impl Iterator<Item = &Point> {
+        self.series
+            .iter()
+            .filter(move |series| wanted(series.mark))
+            .flat_map(|series| &series.points)
+    }
+
+    /// Its horizontal scale. Lines run from edge to edge, and markers keep clear of the edges.
+    pub(super) fn across(&self, x: &Axis) -> Scale {
+        let mut markers =
+            self.points(|mark| !matches!(mark, Mark::Line | Mark::Level | Mark::Crosses));
+        x.scale(
+            self.points(|_| true).map(|p| p.x),
+            if markers.next().is_some() { 0.05 } else { 0.0 },
+        )
+    }
+
+    /// The values that its vertical axis must show.
+    pub(super) fn heights(&self) -> Vec<f64> {
+        let Axes::Cartesian { x, y } = &self.axes else { return Vec::new() };
+        let across = self.across(x);
+        let reach = |point: &Point| {
+            // A band that nearly reaches zero must not stretch a logarithmic axis.
+            let floor = if y.is_log() { point.y / 3.0 } else { f64::NEG_INFINITY };
+            let (lower, upper) = point.interval.unwrap_or((point.y, point.y));
+            [point.y, lower.max(floor), upper]
+        };
+        self.points(|mark| !matches!(mark, Mark::Rug | Mark::Strip | Mark::Crosses))
+            .filter(|point| {
+                point.x.is_nan() || (-1e-9..1.0 + 1e-9).contains(&across.share(point.x))
+            })
+            .flat_map(reach)
+            .filter(|&height| height > 0.0 || !y.is_log())
+            .collect()
     }
 }

@@ -55,9 +55,9 @@ impl Cell {
             Self::Estimate(value, _) => number(value, 4),
             Self::Interval(lower, upper) => {
                 // Bounds are rounded outwards, so that they still hold.
-                let unit = 10f64.powf(lower.abs().max(upper.abs()).max(1e-9).log10().floor() - 3.0);
+                let unit = 10f64.powf(lower.abs().max(upper.abs()).max(1e-9).log10().floor() - 4.0);
                 let ends = [(lower / unit).floor(), (upper / unit).ceil()];
-                format!("[{}, {}]", number(ends[0] * unit, 5), number(ends[1] * unit, 5))
+                format!("[{}, {}]", number(ends[0] * unit, 6), number(ends[1] * unit, 6))
             }
         };
         numbers.replace("inf", "∞").replace('-', "−")
@@ -214,7 +214,7 @@ mod tests {
     fn digits_follow_the_interval() {
         assert_eq!(Cell::Estimate(19.3714, Some((19.2484, 19.4944))).rounded(), "19.37 ± 0.12");
         assert_eq!(Cell::Estimate(-7.3, Some((-9.04, -6.5))).rounded(), "−7.3 [−9.0, −6.5]");
-        assert_eq!(Cell::Interval(19.37111, 19.37122).rounded(), "[19.37, 19.38]");
+        assert_eq!(Cell::Interval(19.37111, 19.37122).rounded(), "[19.371, 19.372]");
         assert_eq!(Cell::Estimate(f64::INFINITY, None).rounded(), "∞");
     }
 }

@@ -3,6 +3,7 @@
 use super::space::View;
 use crate::base::text::{listed, number};
 use crate::experiment::{caption, distinct};
+use crate::learn::{Shape, Summary};
 use crate::plot::{Axis, Figure, Ink, Mark, Panel, Point, Series};
 use crate::policy::Point as Anchor;
 
@@ -20,11 +21,11 @@ pub fn figure(views: &[View]) -> Figure {
         };
     let caption = caption::join([
         format!(
-            "The {states} that the sampled chain visits on {}, with the anchors.",
+            "The {states} that a pilot run visits on {}, with the anchors.",
             caption::models(&outcomes)
         ),
         format!(
-            "{mark} is the share of a pilot run that was spent there; the rarest get the smallest mark that shows."
+            "{mark} is the share of its steps that was spent there; the rarest get the smallest mark that shows."
         ),
         match shares == ["100%"] {
             true => String::new(),
@@ -32,9 +33,19 @@ pub fn figure(views: &[View]) -> Figure {
                 format!("Only the most visited are drawn, which hold {} of it.", listed(shares, 6))
             }
         },
+        match outcomes.iter().any(|outcome| restarts_always(&outcome.summary)) {
+            true => "The pilot run samples as the learner does, except that where every step restarts at an anchor it plays episodes from the start.".into(),
+            false => "The pilot run samples as the learner does.".into(),
+        },
         caption::method(&outcomes),
     ]);
     Figure::new(views.iter().map(panel).collect(), caption)
+}
+
+/// Such a learner draws from a table of its anchors, and has no trajectory to show.
+fn restarts_always(summary: &Summary) -> bool {
+    let exact = summary.settings.kernel.is_none_or(|kernel| kernel.shape == Shape::Exact);
+    summary.settings.restart == 1.0 && exact
 }
 
 fn panel(view: &View) -> Panel {
@@ -51,7 +62,7 @@ fn panel(view: &View) -> Panel {
                 Anchor::Sparse { .. } => None,
             },
         );
-    view.panel(Axis::log("share of the steps"))
+    view.panel(Axis::log("share of the steps"), 0.02)
         .titled(&view.title)
         .with(Series::new(visited, "visited", visits))
         .with(Series::new(anchored, "anchor", anchors).ink(Ink::Reference))

@@ -11,9 +11,17 @@ use crate::learn::{Algorithm, Run};
 use crate::plot::{Axis, Figure, Ink, Label, Mark, Panel, Point, Series};
 
 pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
-    let label = error_label(outcomes, 't');
-    let panels =
-        facets::split(outcomes, None).into_par_iter().map(|facet| panel(plan, &facet, &label));
+    let facets = facets::split(outcomes, None);
+    let drawn: Vec<Vec<Series>> =
+        facets.par_iter().map(|facet| series(facet, plan.statistic)).collect();
+    let (start, label) = (first_step(drawn.iter().flatten()), error_label(outcomes, 't'));
+    let panels = facets.iter().zip(drawn).map(|(facet, series)| {
+        // Errors that are all exactly zero have no place on a logarithmic axis.
+        let has_height = series.iter().flat_map(|s| &s.points).any(|point| point.y > 0.0);
+        let y = if has_height { Axis::log(label.clone()) } else { Axis::linear(label.clone()) };
+        let x = time_axis(&facet.outcomes()).between(start, None);
+        series.into_iter().fold(facet.head(plan.panel(x, y)), Panel::with)
+    });
     let estimate = match estimate_symbol(outcomes) {
         Some("θ") => "θ",
         Some(_) => "θ̄, the running average of θ,",
@@ -63,33 +71,31 @@ pub fn crosses(outcome: &Outcome, ink: Ink, end: impl Fn(&Run) -> f64) -> Series
     Series::new(Mark::Crosses, "diverged", ends).ink(ink)
 }
 
-fn panel(plan: &FigurePlan, facet: &Facet, label: &Label) -> Panel {
+fn series(facet: &Facet, statistic: Statistic) -> Vec<Series> {
     let (mut series, mut noisy) = (Vec::new(), Vec::new());
     for line in &facet.lines {
         let outcome = line.outcomes[0];
-        let points = curve(&outcome.runs, plan.statistic, f64::INFINITY, |run| &run.errors);
+        let points = curve(&outcome.runs, statistic, f64::INFINITY, |run| &run.errors);
         if outcome.summary.settings.algorithm != Algorithm::FittedVi && outcome.diverged() == 0 {
             noisy.extend(&points);
         }
         series.push(Series::line(&line.label, points).ink(line.ink));
         series.push(crosses(outcome, line.ink, |_| f64::INFINITY));
     }
-    let x = time_axis(&facet.outcomes()).between(first_step(&series), None);
-    // Errors that are all exactly zero have no place on a logarithmic axis.
-    let has_height = series.iter().flat_map(|s| &s.points).any(|point| point.y > 0.0);
-    let y = if has_height { Axis::log(label.clone()) } else { Axis::linear(label.clone()) };
-    series.into_iter().chain(guide(&noisy)).fold(facet.head(plan.panel(x, y)), Panel::with)
+    series.extend(guide(&noisy));
+    series
 }
 
 /// The power of ten before any curve has moved: flat decades would only take up room.
-pub fn first_step(series: &[Series]) -> f64 {
+pub fn first_step<'a>(series: impl IntoIterator<Item = &'a Series>) -> f64 {
     let moves = |series: &Series| {
         let (first, last) = (series.points.first()?, series.points.last()?);
         let scale = if first.y == 0.0 { last.y.abs() } else { first.y.abs() };
         let moved = series.points.iter().find(|point| (point.y - first.y).abs() > 0.02 * scale);
         Some(moved.unwrap_or(last).x.min(last.x / 1000.0))
     };
-    let earliest = series.iter().filter_map(moves).reduce(f64::min).unwrap_or(1.0);
+    let curves = series.into_iter().filter(|s| s.mark == Mark::Line && s.ink != Ink::Guide);
+    let earliest = curves.filter_map(moves).reduce(f64::min).unwrap_or(1.0);
     10f64.powf(earliest.max(1.0).log10().floor())
 }
 

@@ -57,18 +57,23 @@ pub fn own_title(outcome: &Outcome, others: &[&Outcome]) -> String {
 }
 
 impl<'a> Facet<'a> {
+    pub fn model(&self) -> &str {
+        &self.lines[0].outcomes[0].arm.model.label
+    }
+
     pub fn outcomes(&self) -> Vec<&'a Outcome<'a>> {
         self.lines.iter().flat_map(|line| &line.outcomes).copied().collect()
     }
 
-    /// Names the panel, and counts the runs that diverged above it.
+    /// Names the panel, puts it on one scale with its model's others, and counts diverged runs.
     pub fn head(&self, panel: Panel) -> Panel {
         let note = |line: &Line| {
             let diverged: usize = line.outcomes.iter().map(|outcome| outcome.diverged()).sum();
             let runs = counted(line.outcomes.iter().map(|outcome| outcome.runs.len()).sum(), "run");
             (diverged > 0).then(|| format!("{}: {diverged} of {runs} diverged", line.label))
         };
-        self.lines.iter().filter_map(note).fold(panel.titled(&self.title), Panel::noted)
+        let panel = panel.titled(&self.title).among(self.model());
+        self.lines.iter().filter_map(note).fold(panel, Panel::noted)
     }
 
     /// The certified interval for the optimum, if the arms are on one and the same problem.

@@ -61,7 +61,8 @@ pub(crate) fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figu
         "Forgetting on {} (action weights: {}): the distance in total variation between two Bayes \
          filters that see the same actions and observations. One is told the first state, and the \
          other starts uniform over the reachable states. The line is the mean over {} runs (seed {}), \
-         with 95% confidence intervals from Student’s t; it is evidence, and no proof.",
+         with 95% confidence intervals from Student’s t; it ends where too few runs still differ to resolve \
+         it, and is evidence, not proof.",
         listed(curves.iter().map(|(model, _)| model), 12),
         settings.policy,
         listed(distinct(curves.iter().map(|(_, curve)| grouped(curve.runs as u64))), 6),
@@ -74,13 +75,14 @@ pub(crate) fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figu
 }
 
 fn panel(curve: &Forgetting) -> Panel {
-    let last = curve.distance.iter().rposition(|&distance| distance > ROUNDING).unwrap_or(0);
-    let shown = &curve.distance[..curve.distance.len().min(last.max(4) + 1)];
+    let is_resolved = |&(&mean, &margin): &(&f64, &f64)| mean > ROUNDING && margin < mean / 2.0;
+    let resolved = curve.distance.iter().zip(&curve.margin).take_while(is_resolved).count();
+    let shown = &curve.distance[..curve.distance.len().min(resolved.max(5))];
     let means = shown.iter().zip(&curve.margin).enumerate().map(|(step, (&mean, margin))| {
         Point::new(step as f64, mean).within((mean - margin).max(0.0), (mean + margin).min(1.0))
     });
     let label = "distance between the filters";
-    let y = match last >= 4 && shown.iter().any(|&distance| distance < 0.1 * shown[0]) {
+    let y = match resolved >= 5 && shown.iter().any(|&distance| distance < 0.1 * shown[0]) {
         true => Axis::log(label),
         false => Axis::linear(label).between(-0.03, 1.03),
     };

@@ -7,10 +7,25 @@ use crate::experiment::results::Outcome;
 use crate::experiment::statistics::Estimator;
 use crate::experiment::{Statistic, caption};
 use crate::learn::Run;
-use crate::plot::{Axis, Figure, Panel, Point, Series};
+use crate::plot::{Axis, Figure, Mark, Panel, Point, Series, extent};
 
 pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
-    let panels = facets::split(outcomes, None).iter().map(|facet| panel(plan, facet)).collect();
+    let facets = facets::split(outcomes, None);
+    let drawn: Vec<Vec<Series>> =
+        facets.iter().map(|facet| series(facet, plan.statistic)).collect();
+    // The panels of one model share a floor, as they share their scale.
+    let floor_of = |facet: &Facet| {
+        let peers = facets.iter().zip(&drawn).filter(|(other, _)| other.model() == facet.model());
+        floor(&peers.flat_map(|(_, series)| series).collect::<Vec<_>>())
+    };
+    let floors: Vec<Option<f64>> = facets.iter().map(floor_of).collect();
+    let panels = facets.iter().zip(drawn).zip(&floors).map(|((facet, series), &floor)| {
+        let y = Axis::linear("discounted return").between(floor, None);
+        series
+            .into_iter()
+            .fold(facet.head(plan.panel(time_axis(&facet.outcomes()), y)), Panel::with)
+    });
+    let is_cut = plan.y_range[0].is_none() && floors.iter().any(Option::is_some);
     let seeds = caption::seeds(outcomes.iter().map(|outcome| outcome.runs.len()), plan.statistic);
     let caption = caption::join([
         format!(
@@ -18,13 +33,18 @@ pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
             caption::models(outcomes)
         ),
         format!("A line is {seeds}; each seed plays episodes of its own."),
+        if is_cut {
+            "Early returns that are far lower lie below the axis.".into()
+        } else {
+            String::new()
+        },
         caption::method(outcomes),
         caption::divergence(
             outcomes,
             "a cross marks the step, and from then on the run keeps its last policy",
         ),
     ]);
-    Figure::new(panels, caption)
+    Figure::new(panels.collect(), caption)
 }
 
 fn curve(outcome: &Outcome, statistic: Statistic) -> Vec<Point> {
@@ -47,16 +67,24 @@ fn curve(outcome: &Outcome, statistic: Statistic) -> Vec<Point> {
     steps.into_iter().map(at).collect()
 }
 
-fn panel(plan: &FigurePlan, facet: &Facet) -> Panel {
-    let panel =
-        facet.head(plan.panel(time_axis(&facet.outcomes()), Axis::linear("discounted return")));
+/// Where to cut the axis, if the first policies are so bad that they would flatten all later ones.
+fn floor(all: &[&Series]) -> Option<f64> {
+    let ends = |point: &Point| point.interval.map_or([point.y; 2], |(lower, upper)| [lower, upper]);
+    let (least, _) = extent(all.iter().flat_map(|series| &series.points).flat_map(ends))?;
+    let late = all.iter().flat_map(|series| &series.points[series.points.len() / 2..]);
+    let (low, high) = extent(late.flat_map(ends))?;
+    let room = high.abs().max(high - low).max(0.02 * (high - least));
+    (least < low - 2.0 * room).then_some(low - room)
+}
+
+fn series(facet: &Facet, statistic: Statistic) -> Vec<Series> {
     let lines = facet.lines.iter().flat_map(|line| {
-        let points = curve(line.outcomes[0], plan.statistic);
+        let points = curve(line.outcomes[0], statistic);
         let series = match points.len() {
-            1 => Series::new(crate::plot::Mark::Markers, &line.label, points),
+            1 => Series::new(Mark::Markers, &line.label, points),
             _ => Series::line(&line.label, points),
         };
         [series.ink(line.ink), crosses(line.outcomes[0], line.ink, |run| run.final_return.mean)]
     });
-    lines.chain(facet.optimum()).fold(panel, Panel::with)
+    lines.chain(facet.optimum()).collect()
 }

@@ -52,20 +52,20 @@ impl View<'_> {
         self.outcome.summary.model.ranges.get(axis).copied().unwrap_or((0.0, 1.0))
     }
 
-    fn axis(&self, axis: usize) -> Axis {
+    fn axis(&self, axis: usize, margin: f64) -> Axis {
         let (name, (from, to)) = (&self.outcome.summary.model.axes[axis], self.range(axis));
         let label =
             if self.is_simplex() { Label::math("$b$(").then(name).then(")") } else { name.into() };
-        Axis::linear(label).between(from, to)
+        Axis::linear(label).between(from - margin * (to - from), to + margin * (to - from))
     }
 
-    /// The empty panel. Only a segment has a use for `height`.
-    pub fn panel(&self, height: Axis) -> Panel {
+    /// The empty panel. Only a segment has a use for `height`, and for a `margin` beyond its ends.
+    pub fn panel(&self, height: Axis, margin: f64) -> Panel {
         let names = &self.outcome.summary.model.axes;
         match self.space() {
-            _ if self.is_segment() => Panel::new(self.axis(0), height),
+            _ if self.is_segment() => Panel::new(self.axis(0, margin), height),
             Space::Simplex(_) => Panel::triangle([0, 1, 2].map(|state| &names[state])),
-            Space::Cube(_) => Panel::new(self.axis(0), self.axis(1)),
+            Space::Cube(_) => Panel::new(self.axis(0, 0.0), self.axis(1, 0.0)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::facets::{self, Facet};
 use super::{FigurePlan, error_label, point};
-use crate::base::text::fraction;
+use crate::base::text::{fraction, spelled};
 use crate::experiment::results::{Measure, Outcome};
 use crate::experiment::{caption, distinct};
 use crate::plot::{Axis, Figure, Label, Mark, Panel, Point, Series, typeset};
@@ -17,11 +17,7 @@ pub fn figure(plan: &FigurePlan, option: &str, outcomes: &[&Outcome]) -> Figure 
     for facet in &facets {
         for &measure in &measures {
             let panel = panel(plan, option, facet, measure, &error);
-            panels.push(if facets.len() == 1 {
-                panel.titled(crate::base::text::spelled(measure))
-            } else {
-                panel
-            });
+            panels.push(if facets.len() == 1 { panel.titled(spelled(measure)) } else { panel });
         }
     }
     let names = measures.iter().map(|measure| match measure {

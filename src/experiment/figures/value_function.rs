@@ -86,7 +86,7 @@ fn segment(view: &View, actions: &[&str]) -> Panel {
     let label = Label::math(if view.is_simplex() { "value $V$($b$)" } else { "value $V$($x$)" });
     lines
         .chain(strips)
-        .fold(noted(view, view.panel(Axis::linear(label)).titled(&view.title)), Panel::with)
+        .fold(noted(view, view.panel(Axis::linear(label), 0.0).titled(&view.title)), Panel::with)
 }
 
 fn maps(view: &View, actions: &[&str]) -> Vec<Panel> {
@@ -103,7 +103,7 @@ fn maps(view: &View, actions: &[&str]) -> Vec<Panel> {
     let greedy =
         ("greedy action", Field::regions(actions, divisions, samples.iter().filter_map(region)));
     let panel = |(name, field): (&str, Field)| {
-        let panel = view.panel(Axis::linear("")).titled(name).over(field);
+        let panel = view.panel(Axis::linear(""), 0.0).titled(name).over(field);
         noted(view, if view.title.is_empty() { panel } else { panel.noted(&view.title) })
     };
     values.chain([greedy]).map(panel).collect()

@@ -1,0 +1,13 @@
+# One trajectory on two models that differ only in whether a state can be recognised.
+models:
+  - {model: models/rooms-with-beacon.yaml, label: with a distinguishable state}
+  - {model: models/rooms.yaml, label: without one}
+seeds: 6
+steps: 1e7
+restart: 0
+return-points: 0
+anchors: 24
+figures:
+  - {kind: convergence, name: distinguishable, y-range: [0.05, 50]}
+  - {kind: belief-chain, name: belief-chain}
+  - {kind: forgetting, name: forgetting}
