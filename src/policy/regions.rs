@@ -38,6 +38,11 @@ impl Regions {
         self.members.len()
     }
 
+    /// The sum of their sizes.
+    pub fn total(&self) -> usize {
+        self.places.len()
+    }
+
     pub fn states(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -86,8 +91,11 @@ impl Regions {
 /// The inner product of entries by place with a vector over the same region.
 #[inline(always)]
 pub(crate) fn dot(entries: &[(u32, f64)], values: &[f64]) -> f64 {
-    let term = |&(place, mass): &(u32, f64)| mass * values[place as usize];
+    let term = |(place, mass): (u32, f64)| mass * values[place as usize];
     let (blocks, rest) = entries.as_chunks::<WIDTH>();
-    let sum = blocks.iter().fold(Lanes::ZERO, |sum, block| sum + Lanes(block.each_ref().map(term)));
-    sum.sum() + rest.iter().map(term).sum::<f64>()
+    let mut sum = Lanes::ZERO;
+    for &[a, b, c, d] in blocks {
+        sum += Lanes([term(a), term(b), term(c), term(d)]);
+    }
+    rest.iter().fold(sum.sum(), |sum, &entry| sum + term(entry))
 }

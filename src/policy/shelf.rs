@@ -108,11 +108,15 @@ impl Shelf {
         let (pairs, rest) = weights.as_chunks::<2>();
         for &[(first, u), (second, v)] in pairs {
             let (x, y) = (&rows[first as usize].0, &rows[second as usize].0);
-            (0..TILE).for_each(|k| sums[k] += u * x[k] + v * y[k]);
+            for k in 0..TILE {
+                sums[k] += u * x[k] + v * y[k];
+            }
         }
         for &(place, weight) in rest {
             let x = &rows[place as usize].0;
-            (0..TILE).for_each(|k| sums[k] += weight * x[k]);
+            for k in 0..TILE {
+                sums[k] += weight * x[k];
+            }
         }
         sums
     }
@@ -121,10 +125,11 @@ impl Shelf {
 /// The least of a tile's regrets.
 #[inline(always)]
 pub(crate) fn least(regrets: &[f32; TILE]) -> f32 {
-    let smaller = |a: f32, b: f32| if a < b { a } else { b };
-    let eight: [f32; 8] = std::array::from_fn(|k| {
-        smaller(smaller(regrets[k], regrets[k + 8]), smaller(regrets[k + 16], regrets[k + 24]))
-    });
-    let four: [f32; 4] = std::array::from_fn(|k| smaller(eight[k], eight[k + 4]));
-    smaller(smaller(four[0], four[2]), smaller(four[1], four[3]))
+    let mut lows = *regrets;
+    for half in [16, 8, 4, 2, 1] {
+        for k in 0..half {
+            lows[k] = if lows[k] < lows[k + half] { lows[k] } else { lows[k + half] };
+        }
+    }
+    lows[0]
 }

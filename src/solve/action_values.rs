@@ -55,12 +55,20 @@ impl ActionValues {
     pub fn mix(&self, belief: &Vector, mixed: &mut Vec<Lanes>) {
         mixed.clear();
         mixed.resize(self.width, Lanes::ZERO);
-        belief.iter().for_each(|(state, mass)| self.add(state, mass, mixed));
+        for (block, lanes) in belief.by_block() {
+            for (state, mass) in (block * WIDTH..).zip(lanes.0) {
+                if mass != 0.0 {
+                    self.add(state, mass, mixed);
+                }
+            }
+        }
     }
 
     #[inline(always)]
     pub fn add(&self, row: usize, weight: f64, sum: &mut [Lanes]) {
-        sum.iter_mut().zip(self.row(row)).for_each(|(sum, &q)| *sum += q * weight);
+        for (sum, &q) in sum.iter_mut().zip(self.row(row)) {
+            *sum += q * weight;
+        }
     }
 
     /// `Σ w max_a Σ_s b(s) Q(s, a)` over weighted beliefs.

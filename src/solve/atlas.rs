@@ -79,6 +79,10 @@ impl Atlas {
         &self.steps[region * self.actions + action]
     }
 
+    pub fn mean_size(&self) -> usize {
+        self.regions.total() / self.regions.count()
+    }
+
     #[inline]
     pub fn size(&self, region: usize) -> usize {
         self.regions.members(region).len()
@@ -93,7 +97,7 @@ impl Step {
             let holds = |&target: &usize| {
                 image.iter().all(|&(state, _)| regions.place(target, state as usize).is_some())
             };
-            // The survey lists first the regions that are entered again and again.
+            // Regions that only hold a start come last, and so are never chosen.
             let mut holders = regions.places(image[0].0 as usize).map(|(region, _)| region);
             let target = holders.find(holds).expect("the regions are closed under each step");
             let first = step.runs.len();

@@ -15,9 +15,15 @@ pub(super) struct Meter<'a> {
     pub limit: u64,
     pub deadline: Option<Instant>,
     pub monitor: &'a dyn Monitor,
+    /// Whether a job has used up its [`share`](Self::share).
+    pub ran_short: bool,
 }
 
-impl Meter<'_> {
+impl<'a> Meter<'a> {
+    pub fn new(limit: u64, deadline: Option<Instant>, monitor: &'a dyn Monitor) -> Self {
+        Self { spent: 0, limit, deadline, monitor, ran_short: false }
+    }
+
     /// Whether the time is up or the user has interrupted.
     pub fn is_late(&self) -> bool {
         self.monitor.interrupted() || self.deadline.is_some_and(|end| Instant::now() >= end)
@@ -44,7 +50,7 @@ impl Meter<'_> {
             ..*self
         };
         let result = job(&mut part);
-        self.spent = part.spent;
+        (self.spent, self.ran_short) = (part.spent, part.ran_short || part.is_spent());
         result
     }
 }

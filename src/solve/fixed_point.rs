@@ -48,8 +48,12 @@ impl Sweep<'_> {
         };
         for ((values, changes), new) in values.iter_mut().zip(changes).zip(new) {
             let change = Lanes(*new) - Lanes(*values);
-            note(change, Lanes(changes.map(f64::from)));
-            (*values, *changes) = (*new, change.0.map(|x| x as f32));
+            note(
+                change,
+                Lanes([changes[0].into(), changes[1].into(), changes[2].into(), changes[3].into()]),
+            );
+            let Lanes([a, b, c, d]) = change;
+            (*values, *changes) = (*new, [a as f32, b as f32, c as f32, d as f32]);
         }
         for ((value, change), &new) in values_left.iter_mut().zip(changes_left).zip(new_left) {
             note(Lanes([new - *value, 0.0, 0.0, 0.0]), Lanes::splat(f64::from(*change)));

@@ -49,20 +49,25 @@ fn solve(
         moving: 0..states,
         distance: Distance::UNKNOWN,
     };
+    let mut sweeps = 0;
     let distance = iteration.run(&mut values, meter, |sweep, meter| {
-        for state in 0..states {
-            let value = |action| {
-                // Solving for the chance of staying settles an absorbing state in one sweep.
+        // Turning round spreads values faster, but a leap needs sweeps that are alike.
+        let backwards = sweeps % 2 == 1 && sweeps < 32;
+        for step in 0..states {
+            let state = if backwards { states - 1 - step } else { step };
+            let mut best = f64::NEG_INFINITY;
+            for action in actions.clone() {
                 let (mut staying, mut future) = (0.0, 0.0);
                 for (next, p) in model.transition(action, state).iter() {
                     if next == state { staying = p } else { future += p * sweep.values[next] }
                 }
-                (model.expected_reward(action, state) + discount * future)
-                    / (1.0 - discount * staying)
-            };
-            let best = actions.clone().map(value).fold(f64::NEG_INFINITY, larger);
+                // Solving for the chance of staying settles an absorbing state in one sweep.
+                let value = model.expected_reward(action, state) + discount * future;
+                best = larger(best, value / (1.0 - discount * staying));
+            }
             sweep.set(state, &[best]);
         }
+        sweeps += 1;
         meter.charge(work + 8 * states);
         true
     });

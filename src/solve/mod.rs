@@ -50,9 +50,8 @@ const SETUP: u64 = 120;
 pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Result<Report> {
     settings.check()?;
     let (scale, began) = (Scale::of(model)?, Instant::now());
-    let deadline = settings.duration().and_then(|duration| began.checked_add(duration));
-    let meter =
-        &mut Meter { spent: 0, limit: settings.work.unwrap_or(u64::MAX), deadline, monitor };
+    let deadline = settings.duration(model).and_then(|duration| began.checked_add(duration));
+    let meter = &mut Meter::new(settings.work.unwrap_or(u64::MAX), deadline, monitor);
     monitor.begin("solving", 0);
     // No gap can close beyond the margins for rounding.
     let is_met = |lower: f64, upper: f64| {
@@ -61,7 +60,7 @@ pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Resul
     };
     let (policy, upper) = match settings.method {
         Method::PointBased => {
-            let memory = |work| settings.bytes(model.states().len(), work);
+            let memory = |length, work| settings.bytes(length, work);
             let goal = Goal { starts: model.starts(), is_met: &is_met, memory: &memory };
             let (policy, upper) = point_based(model, scale, &goal, meter)?;
             (Some(policy), Some(upper))
@@ -80,7 +79,9 @@ pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Resul
         model.starts().iter().map(|(weight, start)| weight * policy.best(start).1).sum::<f64>()
     });
     let bounds = lower.zip(upper);
-    let stopped = match bounds.map_or(!meter.is_spent(), |(lower, upper)| is_met(lower, upper)) {
+    let stopped = match bounds
+        .map_or(!meter.is_spent() && !meter.ran_short, |(lower, upper)| is_met(lower, upper))
+    {
         true => Stop::Converged,
         false if monitor.interrupted() => Stop::Interrupted,
         false if meter.is_late() || settings.work.is_none() => Stop::Time,

@@ -99,9 +99,8 @@ fn outwards(x: f64, digits: usize, direction: i64) -> String {
         let nearest = format!("{x:.*e}", digits - 1);
         let (mantissa, exponent) = nearest.split_once('e')?;
         let is_outside = (nearest.parse::<f64>().ok()? - x) * direction as f64 >= 0.0;
-        let whole = mantissa.replace('.', "").parse::<i64>().ok()?;
+        let mut whole = mantissa.replace('.', "").parse::<i64>().ok()?;
         let mut exponent = exponent.parse::<i32>().ok()? - (digits as i32 - 1);
-        let mut whole = whole;
         if !is_outside {
             // One step towards 0 from a power of ten lands among numbers with a digit more.
             if whole == -direction * 10i64.pow(digits as u32 - 1) {

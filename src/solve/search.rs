@@ -14,19 +14,16 @@ use crate::mdp::Vector;
 use crate::model::Pomdp;
 use crate::policy::AlphaVectors;
 
-/// The least and the most work that each side does between two looks at the other.
-const EPOCH: std::ops::RangeInclusive<u64> = 100_000..=500_000_000;
-
-/// The blocks of belief that the upper bound may hand to the lower in one epoch, some 4 MB.
-const GUIDE_BLOCKS: usize = 100_000;
+/// The least and the most work between two looks of each side at the other.
+const EPOCH: std::ops::RangeInclusive<u64> = 200_000..=1_000_000_000;
 
 /// What a search is after.
 pub(super) struct Goal<'a> {
     pub starts: &'a [(f64, Vector)],
     /// Whether bounds of these values at the start are close enough.
     pub is_met: &'a dyn Fn(f64, f64) -> bool,
-    /// The bytes that the search may hold after this much work.
-    pub memory: &'a dyn Fn(u64) -> usize,
+    /// The bytes that the search may hold, by the mean size of a region and the work so far.
+    pub memory: &'a dyn Fn(usize, u64) -> usize,
 }
 
 /// The bounds that a search ends with.
@@ -47,43 +44,68 @@ pub(super) fn search(
 ) -> Found {
     let (filter, starts) = (Filter::new(model), goal.starts.to_vec());
     let ground = Ground { model: model.clone(), filter, scale, atlas, starts, informed };
-    let half = Meter { spent: 0, limit: meter.limit.saturating_sub(meter.spent) / 2, ..*meter };
-    let (mut lower, mut upper) = (Lower::new(&ground, blind, half), Upper::new(&ground, half));
-    let (mut work, mut walks, mut sampled) = (0, Rng::stream(0, "walks", 0), 0);
+    let own = Meter { spent: 0, limit: u64::MAX, ..*meter };
+    let (mut lower, mut upper) = (Lower::new(&ground, blind, own), Upper::new(&ground, own));
+    let (mut walks, mut sampled) = (Rng::stream(0, "walks", 0), 0);
+    let (mut pace, left) = (Pace::default(), meter.limit.saturating_sub(meter.spent));
     loop {
         let (low, high) = (lower.value() - scale.margin, upper.value() + scale.margin);
         meter.monitor.status(&super::report::interval(low, high));
-        let over = (goal.is_met)(low, high) || work >= half.limit || meter.is_late();
-        if over {
+        let spent = lower.meter.spent + upper.meter.spent;
+        if (goal.is_met)(low, high) || spent >= left || meter.is_late() {
             break;
         }
-        work += (work / 8).clamp(*EPOCH.start(), *EPOCH.end());
-        let wanted = 2 + (lower.trajectories - sampled) as usize / 2;
+        let work = pace.next(low, high);
+        // Either side may finish the step that it is in, but together they keep to the limit.
+        lower.meter.limit = lower.meter.spent + (left - spent).div_ceil(2);
+        upper.meter.limit = upper.meter.spent + (left - spent).div_ceil(2);
+        lower.guides = upper.walks(2 + (lower.trajectories - sampled) as usize / 2, &mut walks);
         sampled = lower.trajectories;
-        lower.guides.clear();
-        let mut blocks = 0;
-        while lower.guides.len() < wanted && blocks < GUIDE_BLOCKS {
-            let walk = upper.walk(&mut walks);
-            blocks += walk.iter().map(|point| 4 + point.belief.lanes.len()).sum::<usize>();
-            lower.guides.push(walk);
-        }
-        let (library, bytes) = (lower.library.clone(), (goal.memory)(2 * work) / 2);
-        rayon::join(|| lower.advance(work, bytes, high), || upper.advance(work, bytes, &library));
+        let (library, memory) =
+            (lower.library.clone(), (goal.memory)(ground.atlas.mean_size(), spent));
+        let beside = |other: usize| memory - (other + other / 2).clamp(memory / 8, memory / 2);
+        let bytes = (beside(upper.bytes), beside(lower.bytes()));
+        rayon::join(
+            || lower.advance(work.0, bytes.0, high),
+            || upper.advance(work.1, bytes.1, &library),
+        );
     }
     meter.spent += lower.meter.spent + upper.meter.spent;
     Found { policy: lower.finish(), upper: upper.value(), graph: upper.finish() }
 }
 
-/// The bounds that a search begins with, on at most half of the meter.
+/// Deals out work, with more for the bound that has lately moved more. Pairs are lower, upper.
+#[derive(Default)]
+struct Pace {
+    dealt: (u64, u64),
+    bounds: Option<(f64, f64)>,
+    progress: (f64, f64),
+}
+
+impl Pace {
+    /// The work that each side should have done in all by the end of the next epoch.
+    fn next(&mut self, low: f64, high: f64) -> (u64, u64) {
+        let before = self.bounds.replace((low, high)).unwrap_or((low, high));
+        let recent = |earlier: f64, now: f64| 0.7 * earlier + now.max(0.0) + 1e-300;
+        self.progress =
+            (recent(self.progress.0, low - before.0), recent(self.progress.1, before.1 - high));
+        let share = (self.progress.0 / (self.progress.0 + self.progress.1)).clamp(0.3, 0.7);
+        let epoch = ((self.dealt.0 + self.dealt.1) / 8).clamp(*EPOCH.start(), *EPOCH.end());
+        let for_lower = (share * epoch as f64) as u64;
+        self.dealt = (self.dealt.0 + for_lower, self.dealt.1 + epoch - for_lower);
+        self.dealt
+    }
+}
+
+/// The bounds that a search begins with. They may take most of the meter, since a search gains
+/// little while they are far from their limits.
 pub(super) fn first_bounds(
     model: &Pomdp,
     scale: &Scale,
     meter: &mut Meter,
 ) -> (Vec<Vec<f64>>, ActionValues) {
-    meter.share(2, |meter| {
-        let blind = meter.share(4, |meter| hidden::blind(model, scale, meter));
-        let mut table = meter.share(2, |meter| hidden::qmdp(model, scale, meter));
-        informed::fast(model, &mut table, scale, meter);
-        (blind, ActionValues::new(model.actions().len(), scale.floor, &table))
-    })
+    let blind = meter.share(5, |meter| hidden::blind(model, scale, meter));
+    let mut table = meter.share(2, |meter| hidden::qmdp(model, scale, meter));
+    meter.share(3, |meter| informed::fast(model, &mut table, scale, meter));
+    (blind, ActionValues::new(model.actions().len(), scale.floor, &table))
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::count;
+use crate::model::Pomdp;
 use crate::{Error, Result};
 
 /// A way to bound the optimal value.
@@ -36,7 +37,7 @@ pub struct Settings {
     /// Stop when the bounds are this close [default: a millionth of the value]
     #[cfg_attr(feature = "cli", arg(long, allow_negative_numbers = true))]
     pub gap: Option<f64>,
-    /// Stop after this many seconds, or `inf` [default: 5 for the point-based search]
+    /// Stop after this many seconds, or `inf` [default for the search: 5, and up to 30 on huge models]
     #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS", allow_negative_numbers = true))]
     pub time: Option<f64>,
     /// Stop after this much work, which gives the same numbers anywhere; 1e9 takes about a second
@@ -62,15 +63,19 @@ impl Settings {
         }
     }
 
-    pub(super) fn duration(&self) -> Option<Duration> {
-        let default = (self.method == Method::PointBased && self.work.is_none()).then_some(5.0);
+    pub(super) fn duration(&self, model: &Pomdp) -> Option<Duration> {
+        let (transitions, emissions) = model.non_zeros();
+        let seconds = (5 + (transitions + emissions) / 1_000_000).min(30) as f64;
+        let default = (self.method == Method::PointBased && self.work.is_none()).then_some(seconds);
         Duration::try_from_secs_f64(self.time.or(default)?).ok()
     }
 
-    /// The bytes that a search may hold after this much work. By default that grows as the root of
-    /// the work: a short run stays small, and a long one is not starved.
-    pub(super) fn bytes(&self, states: usize, work: u64) -> usize {
-        let growing = (16.0 + states as f64 / 250.0).min(200.0) * (1.0 + work as f64 / 1e9).sqrt();
-        (self.memory.map_or(growing.min(4096.0), |megabytes| megabytes as f64) * 1e6) as usize
+    /// The bytes that a search may hold after this much work, if its vectors have about `length`
+    /// entries. By default that grows as the root of the work: a short run stays small, and a long
+    /// one is not starved.
+    pub(super) fn bytes(&self, length: usize, work: u64) -> usize {
+        let first = (36.0 + length as f64 / 14.0).min(400.0);
+        let growing = (first * (1.0 + work as f64 / 8e9).sqrt()).min(4096.0);
+        (self.memory.map_or(growing, |megabytes| megabytes as f64) * 1e6) as usize
     }
 }

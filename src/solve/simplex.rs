@@ -41,11 +41,13 @@ impl OptimalQ {
         let starts: Vec<_> = beliefs.into_iter().map(|belief| (weight, belief)).collect();
         let is_met =
             |lower: f64, upper: f64| upper - lower <= 1e-9 * scale.span() + 8.0 * scale.margin;
-        let goal = Goal { starts: &starts, is_met: &is_met, memory: &|_| 100_000_000 };
-        let meter = &mut Meter { spent: 0, limit: work, deadline: None, monitor };
+        let goal = Goal { starts: &starts, is_met: &is_met, memory: &|_, _| 100_000_000 };
+        let meter = &mut Meter::new(work, None, monitor);
         let first = first_bounds(model, &scale, meter);
-        let found = search(model, scale, first, Atlas::whole(model, starts.len()), &goal, meter);
+        let mut found =
+            search(model, scale, first, Atlas::whole(model, starts.len()), &goal, meter);
         monitor.proceed()?;
+        found.graph.reindex();
         Ok(Self { model: model.clone(), filter: Filter::new(model), scale, found })
     }
 

@@ -6,6 +6,9 @@ use super::{Lower, Tools};
 use crate::solve::action_values::entry;
 use crate::solve::ground::Point;
 
+/// The tolerance falls while less than this share of the backups add a node, and otherwise rises.
+const ADMITTED: f64 = 0.2;
+
 /// What a backup found to be best at its belief.
 enum Found {
     Old(usize),
@@ -43,7 +46,7 @@ impl Lower<'_> {
             self.admit(&points, found);
         }
         let admitted = (self.controller.nodes.len() - before) as f64 / tried as f64;
-        let factor = if admitted < 0.25 { 0.8 } else { 1.1 };
+        let factor = if admitted < ADMITTED { 0.8 } else { 1.1 };
         self.tolerance *= factor;
     }
 
@@ -131,7 +134,7 @@ impl Lower<'_> {
                 &atlas.regions,
                 region,
                 next,
-                0.3 * tolerance / probability,
+                0.1 * tolerance / probability,
             );
             branches.push((rank, probability));
         });

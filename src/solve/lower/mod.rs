@@ -3,8 +3,8 @@
 //! It alternates two phases. *Growing* samples trajectories and backs up along them from the end,
 //! which adds nodes. *Rewiring* points each edge at the best node for the beliefs that cross it,
 //! drops what is then out of reach, and solves for the new values. Rewiring closes loops, and so
-//! gains at once what backups would gain over a whole horizon. It can also lose, so the best
-//! policy so far is kept aside.
+//! gains at once what backups would gain over a whole horizon. It can also lose, and then the old
+//! nodes stay.
 
 mod backup;
 mod controller;
@@ -16,16 +16,20 @@ mod solve;
 
 pub(super) use library::{Library, Queries};
 
-use super::atlas::Backer;
+use super::atlas::{Backer, Outcome};
 use super::budget::Meter;
 use super::ground::{Bench, Ground, Point, Pool};
 use crate::belief::Filter;
+use crate::mdp::Vector;
 use crate::mdp::lanes::Lanes;
 use crate::policy::AlphaVectors;
 use controller::Controller;
 
 /// The bytes that an entry of a vector takes at the peak, in all its copies.
 const ENTRY_BYTES: usize = 24;
+
+/// Gains are ignored if, made at every step, they would close less than this share of the gap.
+const FINEST: f64 = 1e-3;
 
 pub(super) struct Lower<'a> {
     ground: &'a Ground,
@@ -41,6 +45,7 @@ pub(super) struct Lower<'a> {
     fallbacks: Vec<Vec<u32>>,
     /// The best node at each start.
     roots: Vec<usize>,
+    /// The best policy of the controllers that had to give way to worse ones, and its value.
     best: Option<(f64, AlphaVectors)>,
     /// The least gain that earns a new node. It follows the share of backups that do.
     tolerance: f64,
@@ -51,7 +56,7 @@ pub(super) struct Lower<'a> {
     rewire_at: u64,
     rewired_at: u64,
     /// How many rewirings in a row have lost value at the start.
-    failures: u32,
+    failures: u64,
 }
 
 /// One thread's buffers.
@@ -96,7 +101,9 @@ impl<'a> Lower<'a> {
         };
         this.choose_fallbacks();
         this.choose_roots();
-        this.tolerance = 1e-3 * (ground.informed.at(&ground.starts) - this.value()).max(0.0);
+        this.tolerance = 0.03
+            * (1.0 - ground.scale.discount)
+            * (ground.informed.at(&ground.starts) - this.value()).max(0.0);
         this.rewire_at = 3 * this.meter.spent;
         this
     }
@@ -107,10 +114,15 @@ impl<'a> Lower<'a> {
         self.best.as_ref().map_or(current, |(best, _)| best.max(current))
     }
 
+    pub fn bytes(&self) -> usize {
+        self.controller.size() * ENTRY_BYTES
+    }
+
     /// Improves the bound until `work` has been spent in all, within about `bytes` of memory.
+    /// `upper` is the other bound.
     pub fn advance(&mut self, work: u64, bytes: usize, upper: f64) {
         let scale = &self.ground.scale;
-        let finest = (1e-3 * (upper - self.value())).max(scale.margin) * (1.0 - scale.discount);
+        let finest = (FINEST * (upper - self.value())).max(scale.margin) * (1.0 - scale.discount);
         let room = bytes / ENTRY_BYTES;
         while self.meter.spent < work && !self.meter.is_spent() {
             let began = self.meter.spent;
@@ -119,10 +131,11 @@ impl<'a> Lower<'a> {
                 self.renew(room);
                 let now = self.meter.spent;
                 self.rewired_at = now;
-                let wait = (now - began) as f64 * 2.0 * (1.0 + 1.0 * self.failures.min(4) as f64);
-                self.rewire_at = now + (wait as u64).max(now / 8);
+                // Growing gets more work than rewiring took, and more still after each failure.
+                let wait = (now - began) * (6 + 3 * self.failures.min(4)) / 4;
+                self.rewire_at = now + wait.max(now / 12);
             } else {
-                let trajectories = self.sample();
+                let trajectories = self.sample(room);
                 self.back_up_along(trajectories);
                 self.tolerance = self.tolerance.max(finest);
             }
@@ -139,6 +152,7 @@ impl<'a> Lower<'a> {
     fn keep_if_best(&mut self) {
         let value = self.controller.value(self.ground, &self.roots);
         if self.best.as_ref().is_none_or(|(best, _)| value > *best) {
+            // The old policy goes first, so that memory never holds both.
             self.best = None;
             self.best = Some((value, self.controller.policy(self.ground, &self.roots)));
             self.meter.spent += self.controller.values.len() as u64;
@@ -158,12 +172,7 @@ impl<'a> Lower<'a> {
     }
 
     /// The best node at one belief, and its value. The belief stays behind as the only query.
-    fn best_at(
-        &self,
-        tools: &mut Tools,
-        region: usize,
-        belief: &crate::mdp::Vector,
-    ) -> (usize, f64) {
+    fn best_at(&self, tools: &mut Tools, region: usize, belief: &Vector) -> (usize, f64) {
         let queries = &mut tools.queries;
         queries.clear();
         queries.push(&self.library, &self.ground.atlas.regions, region, belief, 0.0);
@@ -179,8 +188,8 @@ impl<'a> Lower<'a> {
         let pairs: Vec<usize> = (0..atlas.regions.count() * actions).collect();
         self.fallbacks = self.pool.map(ground, &mut spent, &pairs, |tools, &pair| {
             let step = atlas.step(pair / actions, pair % actions);
-            let mut belief = crate::mdp::Vector::default();
-            let choose = |outcome: &super::atlas::Outcome| {
+            let mut belief = Vector::default();
+            let choose = |outcome: &Outcome| {
                 let members = atlas.regions.members(outcome.region as usize);
                 belief.clear();
                 step.likelihoods(outcome)

@@ -7,7 +7,7 @@ impl Lower<'_> {
     /// Rewires. If that loses value at the start, the old nodes stay beside the new ones, as long as
     /// they all fit in `room` entries.
     pub(super) fn renew(&mut self, room: usize) {
-        let Some(edges) = self.rewire(room * 4 / 10) else { return };
+        let Some(edges) = self.rewire(room * 2 / 5) else { return };
         let (new, origins) = self.rebuild(edges);
         let mut twins = vec![0; self.controller.nodes.len()];
         origins.iter().enumerate().for_each(|(twin, &node)| twins[node] = twin);

@@ -149,11 +149,7 @@ impl Lower<'_> {
             let (old, found) = (held.successors[rank] as usize, tools.queries.list[query].best);
             let value = |node| tools.queries.value(query, self.controller.vector(node));
             let next =
-                if kept[old] && old != found && value(old) + 0.0 * self.tolerance >= value(found) {
-                    old
-                } else {
-                    found
-                };
+                if kept[old] && value(old) + self.tolerance >= value(found) { old } else { found };
             successors[rank] = next as u32;
             if !kept[next] {
                 // Weights only rank and mix, so they may stop short of underflow.

@@ -18,32 +18,43 @@ enum Detour {
 }
 
 impl Lower<'_> {
-    /// A batch of trajectories, more as the controller grows.
-    pub(super) fn sample(&mut self) -> Vec<Vec<Point>> {
-        let count = (self.controller.nodes.len() as u64 / 200).clamp(4, 32);
-        let jobs: Vec<(u64, Vec<Point>)> = (self.trajectories..self.trajectories + count)
-            .map(|index| {
-                (
-                    index,
-                    if index % 3 == 0 { self.guides.pop().unwrap_or_default() } else { Vec::new() },
-                )
-            })
-            .collect();
-        self.trajectories += count;
+    /// A batch of trajectories. It is larger as the controller grows, but never has much more than
+    /// would fill `room` entries if each belief added a node.
+    pub(super) fn sample(&mut self, room: usize) -> Vec<Vec<Point>> {
+        let horizon = 2.0 / (1.0 - self.ground.scale.discount);
+        let longest = horizon.min(100.0 + 4.0 * (self.trajectories as f64).sqrt());
+        let beliefs = (room / self.ground.atlas.mean_size()) as f64;
+        let count =
+            ((beliefs / longest) as usize).min(self.controller.nodes.len() / 200).clamp(4, 32);
+        let longest = longest.min((beliefs / 4.0).max(4.0));
+        let mut guide = |index: u64| if index % 2 == 0 { self.guides.pop() } else { None };
+        let indexes = self.trajectories..self.trajectories + count as u64;
+        let jobs: Vec<_> = indexes.map(|index| (index, guide(index).unwrap_or_default())).collect();
+        self.trajectories += count as u64;
         let mut spent = self.meter.spent;
         let trajectories =
             self.pool.map(self.ground, &mut spent, &jobs, |tools, (index, guide)| {
-                self.roll_out(tools, guide.clone(), &mut Rng::stream(0, "trajectory", *index))
+                self.roll_out(
+                    tools,
+                    guide.clone(),
+                    longest,
+                    &mut Rng::stream(0, "trajectory", *index),
+                )
             });
         self.meter.spent = spent;
         trajectories
     }
 
     /// Continues `path`, or begins one, with the current policy but for one detour.
-    fn roll_out(&self, tools: &mut Tools, mut path: Vec<Point>, rng: &mut Rng) -> Vec<Point> {
+    fn roll_out(
+        &self,
+        tools: &mut Tools,
+        mut path: Vec<Point>,
+        longest: f64,
+        rng: &mut Rng,
+    ) -> Vec<Point> {
         let (ground, model) = (self.ground, &self.ground.model);
         let (discount, informed) = (ground.scale.discount, &ground.informed);
-        let longest = (3.0 / (1.0 - discount)).min(100.0 + (self.trajectories as f64).sqrt() * 4.0);
         let length = path.len() + 1 + (longest * rng.uniform().sqrt()) as usize;
         // The policy's own episodes are often short, so early detours are favoured.
         let mut until_detour = if path.is_empty() {
@@ -64,8 +75,8 @@ impl Lower<'_> {
             path.push(ground.start(start.unwrap_or(0)));
         }
         let mut state = rng.pick(path[path.len() - 1].belief.iter()).unwrap_or(0);
-        let (mut weight, mut blocks) = (1.0, 0);
-        while path.len() < length && blocks < MOST_BLOCKS {
+        let mut weight = 1.0;
+        while path.len() < length {
             let Point { region, belief } = &path[path.len() - 1];
             let (node, value) = self.best_at(tools, *region, belief);
             informed.mix(belief, &mut tools.mixed);
@@ -89,7 +100,7 @@ impl Lower<'_> {
                 break;
             }
             tools.queries.work += 300 + next.lanes.len() * (40 + 4 * informed.width);
-            (weight, blocks) = (weight * discount, blocks + next.lanes.len());
+            weight *= discount;
             path.push(Point {
                 region: ground.atlas.step(*region, action).next(observation),
                 belief: next,
@@ -98,6 +109,3 @@ impl Lower<'_> {
         path
     }
 }
-
-/// A trajectory ends when its beliefs hold this many blocks, some 30 MB.
-const MOST_BLOCKS: usize = 1 << 20;

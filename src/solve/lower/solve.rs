@@ -42,8 +42,8 @@ impl Lower<'_> {
             new.push(held.region, held.action, successors, old.vector(*node).iter().copied());
         }
 
-        let patience =
-            self.meter.spent + ((self.meter.spent - self.rewired_at) as f64 * 1.0) as u64;
+        // A controller that settles slowly circles without reward, and is seldom worth the wait.
+        let patience = self.meter.spent + (self.meter.spent - self.rewired_at) * 3 / 5;
         let mut meter = Meter { limit: self.meter.limit.min(patience), ..self.meter };
         let (mut first, mut slack) = (0, 0.0);
         for component in &components {
@@ -70,7 +70,7 @@ impl Lower<'_> {
         let iteration = Iteration {
             discount: ground.scale.discount,
             tolerance: if has_loop {
-                (1.0 * self.tolerance).max(ground.scale.margin)
+                self.tolerance.max(ground.scale.margin)
             } else {
                 f64::INFINITY
             },

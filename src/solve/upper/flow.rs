@@ -1,9 +1,12 @@
 //! Where the optimistic policy goes, and so where a better bound would count.
 
 use super::Upper;
-use super::graph::{Graph, Node};
+use super::graph::{Graph, Link};
 use crate::Rng;
 use crate::solve::ground::Point;
+
+/// An action contends if it lies within this share of the node's gap from the best.
+const WINDOW: f64 = 0.07;
 
 /// A way to lower the bound.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +20,7 @@ pub(super) enum Task {
 impl Graph {
     /// The actions that must fall for a node's value to fall much, with shares that sum to 1.
     pub(super) fn contenders(&self, node: usize) -> impl Iterator<Item = (usize, f64)> + '_ {
-        let (top, window) = (self.q.value(node), 0.1 * self.gap(node));
+        let (top, window) = (self.q.value(node), WINDOW * self.gap(node));
         let lead = move |action| (self.q.get(node, action) - top + window).max(0.0);
         let total: f64 = (0..self.q.actions).map(lead).sum();
         (0..self.q.actions)
@@ -41,10 +44,9 @@ impl Graph {
                 offer(flow * self.gap(node), Task::Plan { node, action });
                 continue;
             };
-            let worths =
-                plan.links.iter().map(|link| flow * link.probability * f64::from(link.leak.abs()));
+            let worths = plan.links.iter().map(|link| flow * link.probability * link.leak.abs());
             if plan.made_at < stale {
-                offer(1.0 * worths.sum::<f64>(), Task::Plan { node, action });
+                offer(worths.sum(), Task::Plan { node, action });
                 continue;
             }
             for (link, worth) in worths.enumerate().filter(|&(link, _)| plan.links[link].leak > 0.0)
@@ -92,8 +94,21 @@ impl Upper<'_> {
         self.meter.spent += work as u64;
     }
 
+    /// Up to `count` walks, and fewer if they would take more than a few megabytes.
+    pub fn walks(&self, count: usize, rng: &mut Rng) -> Vec<Vec<Point>> {
+        let (mut walks, mut blocks) = (Vec::new(), 0);
+        while walks.len() < count && blocks < 100_000 {
+            walks.push(self.walk(rng));
+            blocks += walks[walks.len() - 1]
+                .iter()
+                .map(|point| 4 + point.belief.lanes.len())
+                .sum::<usize>();
+        }
+        walks
+    }
+
     /// The beliefs along a path of the optimistic policy, drawn by probability times gap.
-    pub fn walk(&self, rng: &mut Rng) -> Vec<Point> {
+    fn walk(&self, rng: &mut Rng) -> Vec<Point> {
         let (graph, discount) = (&self.graph, self.ground.scale.discount);
         let starts = self.ground.starts.iter().zip(&self.roots);
         let mut next =
@@ -101,13 +116,11 @@ impl Upper<'_> {
         let mut path = Vec::new();
         while let Some(node) = next.filter(|_| path.len() < 100) {
             path.push(graph.point(self.ground, node).into_owned());
-            let held: &Node = &graph.nodes[node];
+            let held = &graph.nodes[node];
             let plan = rng.pick(graph.contenders(node)).and_then(|action| held.plan(action));
             let links = plan.iter().flat_map(|plan| &plan.links);
-            let link = draw(rng, links.map(|link| (link, link.probability * f64::from(link.gap))));
-            let goes_on = |link: &&super::graph::Link| {
-                rng.uniform() * f64::from(link.gap) >= f64::from(link.leak.abs())
-            };
+            let link = draw(rng, links.map(|link| (link, link.probability * link.gap)));
+            let goes_on = |link: &&Link| rng.uniform() * link.gap >= link.leak.abs();
             let parts = link.filter(goes_on).into_iter().flat_map(|link| &link.parts);
             next = draw(
                 rng,

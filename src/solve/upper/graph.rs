@@ -52,9 +52,11 @@ pub(super) struct Link {
     /// The rest's worth for each action, or empty for none, and its worth for all alike.
     pub rest: Box<[Lanes]>,
     pub offset: f64,
-    /// The estimated gap at the belief, and how much of it is due to this link.
-    pub gap: f32,
-    pub leak: f32,
+    /// The estimated gap at the belief.
+    pub gap: f64,
+    /// How much of that is due to this link. It is negated once the link has a node of its own,
+    /// since only a new plan can then help.
+    pub leak: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -167,6 +169,14 @@ impl Graph {
         id
     }
 
+    /// Files the nodes anew at their present values, and returns the work done.
+    pub fn reindex(&mut self) -> usize {
+        self.index = Index::default();
+        let (index, work) = Index::new(self);
+        self.index = index;
+        work
+    }
+
     #[inline(always)]
     pub(super) fn gap(&self, node: usize) -> f64 {
         larger(self.q.value(node) - larger(self.nodes[node].lower, self.floor), 0.0)
@@ -178,8 +188,8 @@ impl Graph {
         blocks.map_or(0, |blocks| 320 + 36 * blocks + 64 * self.q.width)
     }
 
-    /// Backs up these nodes in turn, and returns the work done. An action that lies further below
-    /// the best than the node's gap cannot matter, and is left alone.
+    /// Backs up these nodes in turn, and returns the work done. An action that lies well below the
+    /// node's lower bound is left alone.
     pub(super) fn sweep(&mut self, nodes: impl Iterator<Item = usize>, discount: f64) -> usize {
         sweep(self, nodes, discount)
     }
@@ -189,7 +199,7 @@ impl Graph {
 fn sweep<I: Iterator<Item = usize>>(graph: &mut Graph, nodes: I, discount: f64) -> usize {
     let mut work = 0;
     for node in nodes {
-        let relevant = graph.q.value(node) - 0.3 * graph.gap(node);
+        let relevant = graph.q.value(node) - 2.0 * graph.gap(node);
         for plan in &graph.nodes[node].plans {
             if graph.q.get(node, plan.action) < relevant {
                 continue;

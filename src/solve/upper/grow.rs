@@ -8,6 +8,13 @@ use crate::mdp::lanes::{Lanes, WIDTH};
 use crate::solve::ground::Point;
 use crate::solve::lower::Library;
 
+/// The share of a vertex's gap that is taken to be real. The lower bound is seldom worked on there,
+/// so the rest is put down to the link.
+const VERTEX_TRUST: f64 = 0.7;
+
+/// A link that is not exact leaks at least this share of its gap, whatever the estimates say.
+const LEAST_LEAK: f64 = 0.003;
+
 /// What a task made. It is put into the graph once all of a wave's tasks are done.
 enum Made {
     Nothing,
@@ -17,8 +24,7 @@ enum Made {
 }
 
 impl Upper<'_> {
-    /// Does the tasks in parallel. Returns the nodes that have new plans or links, each with the
-    /// flow that goes through it, as far as that is known.
+    /// Does the tasks in parallel. Returns the new nodes, each with the flow that it inherits.
     pub(super) fn perform(
         &mut self,
         tasks: &[(f64, Task)],
@@ -54,7 +60,7 @@ impl Upper<'_> {
                 }
                 (Made::Link(mut link, new), Task::Grow { link: rank, .. }, Some(at)) => {
                     let old = &self.graph.nodes[node].plans[at].links[rank];
-                    let flow = worth / f64::from(old.leak) * self.ground.scale.discount;
+                    let flow = worth / old.leak * self.ground.scale.discount;
                     if let Some((new, q)) = new {
                         let (id, is_new) = self.admit(new, &q, &mut link);
                         grown.extend(is_new.then_some((id, flow)));
@@ -134,17 +140,16 @@ impl Upper<'_> {
         let is_exact = link.rest.is_empty() && link.parts.len() == 1;
         let inherited = link.parts.iter().map(|part| {
             let node = part.node as usize;
-            let trust = if node >= graph.vertices {
-                1.0
-            } else if graph.nodes[node].lower.is_finite() {
-                0.0
-            } else {
-                0.0
+            let trust = match graph.nodes[node].lower.is_finite() {
+                _ if node >= graph.vertices => 1.0,
+                true => VERTEX_TRUST,
+                false => 0.0,
             };
             trust * part.weight * graph.gap(node)
         });
-        let leak = if is_exact { 0.0 } else { (gap - inherited.sum::<f64>()).max(0.01 * gap) };
-        (link.gap, link.leak) = (gap as f32, leak as f32);
+        let leak =
+            if is_exact { 0.0 } else { (gap - inherited.sum::<f64>()).max(LEAST_LEAK * gap) };
+        (link.gap, link.leak) = (gap, leak);
     }
 
     /// Makes a node of a link's belief, less its faintest states: a narrow node fits into more
@@ -166,9 +171,9 @@ impl Upper<'_> {
         if tools.filter.update(&parent.belief, action, observation, &mut whole) == 0.0 {
             return Made::Link(Link { leak: 0.0, ..old.clone() }, None);
         }
-        let faint = 1e-3 * f64::from(old.leak) / ground.scale.span();
         let mut belief = Vector::default();
-        let faint = faint.min(0.25 / whole.lanes.len() as f64 / WIDTH as f64);
+        // As the leak shrinks, so does what is left out; and three quarters of the mass always stay.
+        let faint = (old.leak / ground.scale.span()).min(0.25 / (whole.lanes.len() * WIDTH) as f64);
         belief.set_blocks(
             whole
                 .blocks
@@ -178,8 +183,7 @@ impl Upper<'_> {
         );
         let (weight, is_whole) = (belief.sum(), belief == whole);
         belief.scale(1.0 / weight);
-        // A negative leak is worth a new plan, but not a new node.
-        let leak = if is_whole { 0.0 } else { -old.leak * (1.0 - weight) as f32 };
+        let leak = if is_whole { 0.0 } else { -old.leak * (1.0 - weight).max(0.0) };
         let finish = |link| Link {
             observation: old.observation,
             probability: old.probability,

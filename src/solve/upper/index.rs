@@ -12,6 +12,9 @@ use crate::solve::action_values::greatest;
 
 const PROBES: usize = 4;
 
+/// A candidate must gain at least this share of what the best one does.
+const LEAST_SHARE: f64 = 0.25;
+
 /// The nodes, filed under their likeliest states.
 #[derive(Default)]
 pub(super) struct Index {
@@ -22,6 +25,7 @@ pub(super) struct Index {
 
 /// Each probe is a state `s` with `gain / b_j(s)`, and so bounds the gain at any belief.
 struct Entry {
+    support: u64,
     node: u32,
     gain: f32,
     probes: [(u32, f32); PROBES],
@@ -66,7 +70,8 @@ impl Index {
             }
             let gain = gain / (graph.ceiling - graph.floor);
             let probes = probes.map(|(state, mass)| (state as u32, (gain / mass).min(1e30) as f32));
-            let entry = Entry { node: node as u32, gain: gain as f32, probes };
+            let entry =
+                Entry { support: support(belief), node: node as u32, gain: gain as f32, probes };
             self.files.entry(likeliest.0 as u32).or_default().push(entry);
         }
         200 + belief.lanes.len() * (30 + 6 * q.width)
@@ -89,16 +94,15 @@ impl Index {
         found: &mut Vec<Candidate>,
     ) -> usize {
         let (mut bar, mut work) = (0.0f32, 0);
-        let share = 0.1;
+        let absent = !support(belief);
         for (state, mass) in belief.iter() {
             let Some(file) = self.files.get(&(state as u32)) else { continue };
             work += 10 + 2 * file.len();
             for entry in file {
                 let reach = |&(state, rate): &(u32, f32)| masses[state as usize] * rate;
-                if mass as f32 * entry.probes[0].1 <= bar
-                    || entry.probes[1..]
-                        .iter()
-                        .fold(false, |low, probe| low | (reach(probe) <= bar))
+                let [_, a, b, c] = &entry.probes;
+                if (entry.support & absent != 0) | (mass as f32 * entry.probes[0].1 <= bar)
+                    || (reach(a) <= bar) | (reach(b) <= bar) | (reach(c) <= bar)
                 {
                     continue;
                 }
@@ -114,7 +118,7 @@ impl Index {
                 );
                 found.truncate(most);
                 let last = found.get(most - 1).map_or(0.0, |last| last.score);
-                bar = larger(last, share * found[0].score) as f32;
+                bar = larger(last, LEAST_SHARE * found[0].score) as f32;
             }
         }
         work
@@ -137,6 +141,20 @@ pub(super) fn fit(own: &Vector, inverses: &[Lanes], least: f64, work: &mut usize
         }
     }
     1.0 / greatest(&[ratios])
+}
+
+/// A bit for each state of a belief, wrapped around.
+#[inline(always)]
+fn support(belief: &Vector) -> u64 {
+    let mut bits = 0;
+    for (block, Lanes([a, b, c, d])) in belief.by_block() {
+        let four = u64::from(a > 0.0)
+            | u64::from(b > 0.0) << 1
+            | u64::from(c > 0.0) << 2
+            | u64::from(d > 0.0) << 3;
+        bits |= four << (block * WIDTH % 64);
+    }
+    bits
 }
 
 /// Stands for the reciprocal of 0.

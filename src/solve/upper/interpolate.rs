@@ -9,6 +9,9 @@ use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, larger};
 use crate::solve::action_values::{entry, greatest};
 
+/// A vertex of less weight goes into a link's rest at its present value, which saves sweeps work.
+const LIGHT: f64 = 1e-4;
+
 /// One thread's buffers. The dense ones are by state, and hold no belief between calls.
 pub struct Interpolator {
     masses: Vec<f32>,
@@ -77,12 +80,11 @@ impl Interpolator {
             own.by_block().for_each(|(block, lanes)| self.residual[block] += lanes * -weight);
         }
         let (mut offset, mut rest) = (0.0, Vec::new());
-        let light = 1e-4;
         for (block, _) in belief.by_block() {
             for (state, mass) in (block * WIDTH..).zip(self.residual[block].0) {
                 if mass < 1e-13 {
                     offset += mass * if mass < 0.0 { graph.floor } else { graph.ceiling };
-                } else if graph.open_vertices && mass > light {
+                } else if graph.open_vertices && mass > LIGHT {
                     self.parts.push(Part { node: state as u32, weight: mass });
                 } else {
                     rest.resize(graph.q.width, Lanes::ZERO);
@@ -105,7 +107,9 @@ fn choose(
     for (block, lanes) in belief.by_block() {
         this.inverses[block] =
             (Lanes::splat(1.0) / lanes).map(|x| if x < ABSENT { x } else { ABSENT });
-        this.masses[block * WIDTH..][..WIDTH].copy_from_slice(&lanes.0.map(|x| x as f32));
+        let Lanes([a, b, c, d]) = lanes;
+        this.masses[block * WIDTH..][..WIDTH]
+            .copy_from_slice(&[a as f32, b as f32, c as f32, d as f32]);
     }
     let Interpolator { masses, inverses, candidates, work, .. } = this;
     let mut earlier: Vec<Part> = earlier
@@ -117,14 +121,8 @@ fn choose(
     earlier.sort_by(|a, b| { b.weight }.total_cmp(&{ a.weight }));
     earlier.truncate(CANDIDATES / 2);
     candidates.clear();
-    *work += graph.index.search(
-        graph,
-        belief,
-        masses,
-        inverses,
-        (CANDIDATES - earlier.len()).min(99),
-        candidates,
-    );
+    *work +=
+        graph.index.search(graph, belief, masses, inverses, CANDIDATES - earlier.len(), candidates);
     for node in earlier.into_iter().map(|part| part.node as usize) {
         if candidates.iter().all(|held| held.node != node) {
             candidates.push(Candidate {

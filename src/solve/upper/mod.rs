@@ -22,7 +22,12 @@ use super::lower::{Library, Queries};
 use crate::belief::Filter;
 use flow::Task;
 use graph::Node;
-use index::Index;
+
+/// A round spends about this many times as much work on growing as on finding where to grow.
+const GROWTH: f64 = 14.0;
+
+/// A plan is made anew unless it was made after this share of the work so far.
+const FRESH: f64 = 0.6;
 
 pub(super) struct Upper<'a> {
     ground: &'a Ground,
@@ -37,7 +42,9 @@ pub(super) struct Upper<'a> {
     active: Vec<(usize, f64)>,
     /// The worth of the least task that the last round took on.
     bar: f64,
-    bytes: usize,
+    /// How many nodes a wave may add. It keeps the work of growing in proportion to the rest.
+    quota: f64,
+    pub bytes: usize,
     /// The work at which the index, and the estimates of the lower bound, are next renewed.
     reindex_at: u64,
     estimate_at: u64,
@@ -85,6 +92,7 @@ impl<'a> Upper<'a> {
             inflow: Vec::new(),
             active: Vec::new(),
             bar: 0.0,
+            quota: 4.0,
             bytes: 0,
             reindex_at: 0,
             estimate_at: 0,
@@ -102,12 +110,17 @@ impl<'a> Upper<'a> {
         while self.meter.spent < work && !self.meter.is_spent() {
             let (began, before) = (self.meter.spent, self.value());
             self.spread_flow();
+            let wanted = GROWTH * (self.meter.spent - began) as f64;
             if self.bytes > bytes {
                 self.forget(bytes * 2 / 3);
                 self.spread_flow();
             }
             self.estimate(library);
+            let before_growing = self.meter.spent;
             let grown = self.grow_in_waves(library, bytes);
+            let factor =
+                if ((self.meter.spent - before_growing) as f64) < wanted { 1.2 } else { 0.85 };
+            self.quota = (self.quota * factor).clamp(4.0, 4.0 + self.active.len() as f64 / 4.0);
             self.settle(&grown, began, before);
             if self.meter.spent >= self.reindex_at {
                 self.reindex();
@@ -117,17 +130,14 @@ impl<'a> Upper<'a> {
     }
 
     /// The bound at every belief.
-    pub fn finish(mut self) -> Graph {
-        self.reindex();
+    pub fn finish(self) -> Graph {
         self.graph
     }
 
     fn reindex(&mut self) {
-        self.graph.index = Index::default();
-        let (index, work) = Index::new(&self.graph);
-        self.graph.index = index;
+        let work = self.graph.reindex();
         self.meter.spent += work as u64;
-        self.reindex_at = self.meter.spent + 10 * work as u64;
+        self.reindex_at = self.meter.spent + 5 * work as u64;
     }
 
     /// Renews the lower bound at the active nodes, or just at those that have none.
@@ -151,11 +161,10 @@ impl<'a> Upper<'a> {
     /// Does the worthiest tasks, then those as worthy at the nodes that they add, and so on.
     /// Returns the nodes added.
     fn grow_in_waves(&mut self, library: &Library, bytes: usize) -> Vec<usize> {
-        let stale = (self.meter.spent as f64 * 0.6) as u64;
-        let quota = 4 + (self.active.len() as f64 * 0.1) as usize;
-        let (mut frontier, mut grown, mut left) =
-            (self.active.clone(), Vec::new(), (3.0 * quota as f64) as usize);
-        let mut bar = 0.1 * self.bar;
+        let stale = (self.meter.spent as f64 * FRESH) as u64;
+        let quota = self.quota as usize;
+        let (mut frontier, mut grown, mut left) = (self.active.clone(), Vec::new(), 8 * quota);
+        let mut bar = 0.5 * self.bar;
         for wave in 0.. {
             let mut tasks: Vec<(f64, Task)> = Vec::new();
             frontier
@@ -198,7 +207,7 @@ impl<'a> Upper<'a> {
             let work = 100 + self.graph.sweep(nodes.rev(), self.ground.scale.discount);
             self.meter.spent += work as u64;
             let (now, round) = (self.value(), self.meter.spent - began);
-            let pays = (last - now) / work as f64 > 0.7 * (before - now) / round as f64;
+            let pays = (last - now) / work as f64 > 1.2 * (before - now) / round as f64;
             if !pays || sweep > 1000 || self.meter.is_spent() {
                 break;
             }

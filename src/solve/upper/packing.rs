@@ -39,13 +39,14 @@ pub(super) fn maximise(rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
         if tightest == SLACK {
             break;
         }
-        let mut pivot = rows[tightest].map(|x| x / rate);
+        let mut pivot = rows[tightest];
+        pivot.iter_mut().for_each(|x| *x /= rate);
         // One update then also leaves `−factor / rate` in the pivot's column, as it should.
         pivot[column] = 1.0 + 1.0 / rate;
-        for row in rows.iter_mut().chain([&mut costs]) {
-            let factor = row[column];
-            row.iter_mut().zip(pivot).for_each(|(x, p)| *x -= factor * p);
+        for row in rows.iter_mut() {
+            eliminate(row, &pivot, column);
         }
+        eliminate(&mut costs, &pivot, column);
         pivot[column] = 1.0 / rate;
         rows[tightest] = pivot;
         let leaving = homes.iter().position(|&home| home == tightest).unwrap_or(SLACK);
@@ -58,4 +59,12 @@ pub(super) fn maximise(rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
         pivots += 1;
     }
     (std::array::from_fn(|j| rows.get(homes[j]).map_or(0.0, |row| row[BOUND].max(0.0))), pivots)
+}
+
+#[inline(always)]
+fn eliminate(row: &mut Row, pivot: &Row, column: usize) {
+    let factor = row[column];
+    for k in 0..row.len() {
+        row[k] -= factor * pivot[k];
+    }
 }
