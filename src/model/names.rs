@@ -91,8 +91,10 @@ impl Names {
     }
 
     /// [`Self::find`] without the message.
+    #[inline]
     pub(crate) fn lookup(&self, text: &str) -> Option<usize> {
-        self.position(text).or_else(|| index(text).filter(|&index| index < self.length))
+        let named = if self.is_counted() { None } else { self.position(text) };
+        named.or_else(|| index(text).filter(|&index| index < self.length))
     }
 
     /// The item of exactly this name.
@@ -180,8 +182,12 @@ impl Names {
     }
 }
 
+#[inline]
 fn index(text: &str) -> Option<usize> {
-    text.parse().ok().filter(|_| !text.starts_with('+'))
+    let append = |index: usize, byte: u8| {
+        index.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)? as usize)
+    };
+    text.bytes().try_fold(0, append).filter(|_| !text.is_empty())
 }
 
 impl From<usize> for Names {

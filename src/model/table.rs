@@ -122,9 +122,9 @@ pub(super) fn digest<T: Copy, const N: usize>(
 /// A [`Table`] that is growing, row by row.
 pub(crate) struct TableBuilder {
     table: Table,
-    /// For each column, 1 + the id of the row that is certain of it, or 0. Most rows of most
-    /// large models are such, and this spares them the hash table.
-    certain: Vec<u32>,
+    /// For each column, 1 + the ids of the first two rows that begin with it, or 0. In a large
+    /// sparse model these are most rows, which are thus spared the hash table and its cache misses.
+    by_column: Vec<[u32; 2]>,
     by_hash: FxHashMap<u64, u32>,
 }
 
@@ -138,23 +138,14 @@ impl TableBuilder {
             numbers: Vec::new(),
             entries: 0,
         };
-        Self { table, certain: vec![0; width], by_hash: FxHashMap::default() }
+        Self { table, by_column: vec![[0; 2]; width], by_hash: FxHashMap::default() }
     }
 
     /// Appends a finished row.
     #[inline]
     pub fn push(&mut self, row: &Entries, sum: f64) {
         let fresh = self.table.offsets.len() as u32 - 1;
-        let id = match row.cells[..] {
-            [(column, number)] if number.id == 1 => {
-                let known = &mut self.certain[column as usize];
-                if *known == 0 {
-                    *known = fresh + 1;
-                }
-                *known - 1
-            }
-            _ => self.find(row, fresh),
-        };
+        let id = self.find(row, fresh);
         let table = &mut self.table;
         if id == fresh {
             // A sum that misses 1 by float error alone leaves 0.85 as 0.85.
@@ -170,8 +161,21 @@ impl TableBuilder {
         table.entries += row.cells.len();
     }
 
+    /// The id of the row, which is `fresh` if it has not come before.
+    #[inline]
     fn find(&mut self, row: &Entries, fresh: u32) -> u32 {
-        let cells = row.cells.iter().map(|&(column, number)| (column, number.id));
+        let (table, cells) =
+            (&self.table, row.cells.iter().map(|&(column, number)| (column, number.id)));
+        let same =
+            |id| table.span(id).map(|at| (table.columns[at], table.numbers[at])).eq(cells.clone());
+        for known in &mut self.by_column[row.cells[0].0 as usize] {
+            if *known == 0 {
+                *known = fresh + 1;
+                return fresh;
+            } else if same(*known - 1) {
+                return *known - 1;
+            }
+        }
         let mut hasher = FxHasher::default();
         for (column, id) in cells.clone() {
             // The rotation keeps the hash from being linear in the entries.
@@ -179,10 +183,7 @@ impl TableBuilder {
             hasher.write_u64(mixed ^ (u64::from(column) << 32 | u64::from(id)));
         }
         let id = *self.by_hash.entry(hasher.finish()).or_insert(fresh);
-        let same = |span: std::ops::Range<usize>| {
-            span.map(|at| (self.table.columns[at], self.table.numbers[at])).eq(cells)
-        };
-        if id != fresh && same(self.table.span(id)) { id } else { fresh }
+        if id != fresh && same(id) { id } else { fresh }
     }
 
     pub fn finish(self) -> Table {

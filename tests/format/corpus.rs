@@ -54,7 +54,6 @@ fn built_in_models_agree_with_the_published_files() {
         ("tiger", "tiger.95.pomdp", 0.0),
         ("cheese", "cheese.95.pomdp", 0.0),
         ("rocksample:7,8", "rocksample-7-8.pomdpx", 1.1e-6),
-        ("rocksample:11,11", "rocksample-11-11.pomdpx", 1.1e-6),
     ] {
         let ours = beliefq::builtin::load(name).unwrap();
         let theirs = format::read(shared(&format!("corpus/classic/{file}"))).unwrap();

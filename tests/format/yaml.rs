@@ -115,7 +115,7 @@ fn a_fault_is_shown_with_its_line_and_its_fix() {
         ("start: uniform", "start: &a [*a, 1]", 5, "anchor"),
         ("  listen: identity", "  Listen: identity", 7, "did you mean `listen`"),
         ("  listen: identity", "\tlisten: identity", 7, "tab"),
-        ("left: -100", "left:\u{a0}-100", 16, "no-break space"),
+        ("open-left, ", "open-left,\u{a0}", 16, "no-break space"),
         ("listen: identity", "listen: {left: left}", 7, "from state `right` is missing"),
         ("listen: identity", "listen: {left: 1, right: 1}", 7, "expected a row"),
         ("listen: identity", "listen: [[0.9, 0.3], [0.1, 0.7]]", 7, "looks transposed"),

@@ -45,7 +45,7 @@ impl<'a> Tokens<'a> {
         Self { text, peek: scan(text, 0) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self) -> Token<'a> {
         let next = scan(self.text, self.peek.span().end);
         std::mem::replace(&mut self.peek, next)
@@ -96,7 +96,7 @@ static ENDS: [bool; 256] = {
     ends
 };
 
-#[inline]
+#[inline(always)]
 fn scan(text: &str, mut at: usize) -> Token<'_> {
     let bytes = text.as_bytes();
     loop {

@@ -12,13 +12,13 @@ pub(crate) fn prepare(mut text: String) -> String {
     if text.contains(unknown) {
         text = text.replace(unknown, "\u{fffd}");
     }
-    // Text that is pasted from a web page is often indented with no-break spaces.
+    // Text that is pasted from a web page often has no-break spaces where YAML needs spaces.
     if text.contains('\u{a0}') {
         let indent = |line: &str| {
             let rest = line.trim_start_matches([' ', '\u{a0}']);
             line[..line.len() - rest.len()].replace('\u{a0}', " ") + rest
         };
-        text = text.split_inclusive('\n').map(indent).collect();
+        text = text.split_inclusive('\n').map(indent).collect::<String>().replace(":\u{a0}", ": ");
     }
     if text.trim_start().starts_with('{') && text.contains("\\u") {
         text = join_surrogates(&text);
