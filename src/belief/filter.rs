@@ -96,14 +96,14 @@ impl Filter {
         next: &mut Vector,
     ) {
         let probability = vectorised!(simd => match &self.tiles {
-            Some(tiles) => {
-                self.hidden = tiles.draw_move(action, self.hidden, rng);
-                let observation = tiles.draw_signal(action, self.hidden, rng);
-                self.prediction.make(simd, &self.model, Some(tiles), belief, action);
-                self.correct(simd, action, observation, next)
-            }
-            None => 0.0,
-        });
+                    Some(tiles) => {
+                        self.hidden = tiles.draw_move(action, self.hidden, rng);
+                        self.prediction.make(simd, &self.model, Some(tiles), belief, action);
+        let observation = tiles.draw_signal(action, self.hidden, rng);
+                        self.correct(simd, action, observation, next)
+                    }
+                    None => 0.0,
+                });
         // With tiles, this means that the true state's mass in the belief has underflowed.
         if probability == 0.0 {
             self.draw(belief, action, rng, next);

@@ -87,7 +87,7 @@ impl Tiles {
                 .push(tiles.keys().fold(0, |reach, target| reach | 1 << (target / this.region())));
             this.starts.push((this.tiles.len() as u32, this.emitted.len() as u32));
             if size_of_val(&this.tiles[..])
-                + 20 * (this.moves.outcomes.len() + this.signals.outcomes.len())
+                + 24 * (this.moves.outcomes.len() + this.signals.outcomes.len())
                 > room
             {
                 return None;
@@ -106,14 +106,13 @@ impl Tiles {
     /// Draws the state that `action` leads to.
     #[inline(always)]
     pub fn draw_move(&self, action: usize, state: usize, rng: &mut Rng) -> usize {
-        self.moves.outcomes[self.moves.draw(action * self.states + state, rng.bits()).1] as usize
+        self.moves.draw(action * self.states + state, rng.bits()).1
     }
 
     /// Draws the observation in the state that `action` has led to.
     #[inline(always)]
     pub fn draw_signal(&self, action: usize, state: usize, rng: &mut Rng) -> usize {
-        self.signals.outcomes[self.signals.draw(action * self.states + state, rng.bits()).1]
-            as usize
+        self.signals.draw(action * self.states + state, rng.bits()).1
     }
 
     /// The blocks in each of the 64 regions.

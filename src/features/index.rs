@@ -1,33 +1,36 @@
 //! Exact neighbour search among fixed points.
 //!
 //! Each metric is a sum over the entries that two states share. That sum is first taken for all
-//! points at once in 16-bit arithmetic, with a known error; only the few points that it cannot
+//! points at once from 16-bit entries, with a known error; only the few points that it cannot
 //! rule out are measured in full.
 
-use fearless_simd::{prelude::*, u16x32};
+use fearless_simd::{i16x32, i32x16, prelude::*};
 
 use super::Metric;
 use crate::mdp::lanes::{WIDTH, vectorised};
 use crate::mdp::{Space, Vector};
 
 /// How many points are screened together.
-const GROUP: usize = 32;
-/// The 16-bit numbers count in steps of one over this.
-const UNIT: f64 = 65536.0;
+const GROUP: usize = 16;
+/// Entries count in steps of one over this, and scores in steps of one over its square.
+const UNIT: f64 = 32767.0;
 
-/// One number for each point of a group.
+/// A score for each point of a group.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Scores([u16; GROUP]);
-
-const NOTHING: Scores = Scores([0; GROUP]);
+struct Scores([i32; GROUP]);
 
 impl Scores {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> u16x32<S> {
-        u16x32::load_array_ref(simd, &self.0)
+    fn load<S: Simd>(&self, simd: S) -> i32x16<S> {
+        i32x16::load_array_ref(simd, &self.0)
     }
 }
+
+/// One block of a group's points. Each half holds two entries of every point, side by side.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Entries([[i16; 2 * GROUP]; 2]);
 
 pub struct Index {
     metric: Metric,
@@ -36,7 +39,7 @@ pub struct Index {
     /// The points, embedded and with their numbers, ordered so that a group shares its support.
     slots: Vec<(Vector, usize)>,
     /// For each block of entries, the groups that are not zero there, and their entries.
-    columns: Vec<(Vec<u32>, Vec<[Scores; WIDTH]>)>,
+    columns: Vec<(Vec<u32>, Vec<Entries>)>,
     /// The part of each score that depends on the point alone.
     bias: Vec<Scores>,
 }
@@ -46,17 +49,22 @@ pub struct Index {
 pub struct Search {
     query: Vector,
     scores: Vec<Scores>,
-    /// A score times the unit falls short of the true similarity by less than this.
-    slack: u16,
+    /// Rounding changes the difference between two scores by less than this.
+    slack: i32,
     /// The similarity of the query to itself.
     own: f64,
-    candidates: Vec<(u16, u32)>,
+    candidates: Vec<usize>,
     found: Vec<(f64, usize)>,
 }
 
 #[inline(always)]
-fn fixed_point(x: f64) -> u16 {
-    (x * UNIT) as u16
+fn entry(x: f64) -> i16 {
+    (x * UNIT) as i16
+}
+
+#[inline(always)]
+fn score(similarity: f64) -> i32 {
+    (similarity.clamp(-1.0, 1.5) * UNIT * UNIT) as i32
 }
 
 impl Index {
@@ -68,22 +76,22 @@ impl Index {
         let mut slots: Vec<_> = (0..points.len()).map(|id| (Vector::default(), id)).collect();
         slots.sort_by_key(|&(_, id)| points[id].blocks.first());
         let mut columns = vec![(Vec::new(), Vec::new()); space.dimension().div_ceil(WIDTH)];
-        let mut bias = vec![NOTHING; points.len().div_ceil(GROUP)];
+        let mut bias = vec![Scores([0; GROUP]); points.len().div_ceil(GROUP)];
         for (slot, (point, id)) in slots.iter_mut().enumerate() {
             let (group, place) = (slot / GROUP, slot % GROUP);
             vectorised!(simd => metric.embed(simd, &points[*id], point));
             for (block, lanes) in point.by_block() {
-                let (groups, entries): &mut (_, Vec<[Scores; WIDTH]>) = &mut columns[block];
+                let (groups, entries): &mut (_, Vec<Entries>) = &mut columns[block];
                 if groups.last() != Some(&(group as u32)) {
                     groups.push(group as u32);
-                    entries.push([NOTHING; WIDTH]);
+                    entries.push(Entries([[0; 2 * GROUP]; 2]));
                 }
-                for (entries, x) in entries[groups.len() - 1].iter_mut().zip(lanes.0) {
-                    entries.0[place] = fixed_point(x * scale);
+                for (lane, x) in lanes.0.into_iter().enumerate() {
+                    entries[groups.len() - 1].0[lane / 2][2 * place + lane % 2] = entry(x * scale);
                 }
             }
             if metric == Metric::Euclidean {
-                bias[group].0[place] = fixed_point((1.0 - squared_norm(point, scale)) / 2.0);
+                bias[group].0[place] = score((1.0 - squared_norm(point, scale)) / 2.0);
             }
         }
         Self { metric, scale, slots, columns, bias }
@@ -120,7 +128,7 @@ impl Index {
     /// Distances for [`approach`](Self::approach) that are all infinite.
     pub fn far(&self) -> Distances {
         let by_point = vec![f64::INFINITY; self.slots.len()];
-        Distances { by_point, deficits: vec![Scores([u16::MAX; GROUP]); self.bias.len()] }
+        Distances { by_point, deficits: vec![Scores([score(1.5); GROUP]); self.bias.len()] }
     }
 
     /// Scores every point by its similarity to `state`, which falls as the distance grows.
@@ -132,27 +140,27 @@ impl Index {
         let scores = &mut scores[..];
         for (block, lanes) in query.by_block() {
             let (groups, entries) = &self.columns[block];
-            let weight = |lane: usize| fixed_point(lanes.0[lane] * self.scale);
-            let weights = [
-                u16x32::splat(simd, weight(0)),
-                u16x32::splat(simd, weight(1)),
-                u16x32::splat(simd, weight(2)),
-                u16x32::splat(simd, weight(3)),
-            ];
-            let least = self.metric == Metric::TotalVariation;
-            for (&group, entries) in groups.iter().zip(entries) {
-                let mut sums = scores[group as usize].load(simd);
-                for lane in 0..WIDTH {
-                    let (x, y) = (entries[lane].load(simd), weights[lane]);
-                    sums = sums.saturating_add(if least { x.min(y) } else { product(x, y) });
-                }
-                sums.store_array(&mut scores[group as usize].0);
+            let [a, b, c, d] =
+                [0, 1, 2, 3].map(|lane| i32::from(entry(lanes.0[lane] * self.scale)));
+            let first: i16x32<S> = i32x16::splat(simd, a | b << 16).bitcast();
+            let second: i16x32<S> = i32x16::splat(simd, c | d << 16).bitcast();
+            for (&group, Entries([x, y])) in groups.iter().zip(entries) {
+                let (x, y) = (i16x32::load_array_ref(simd, x), i16x32::load_array_ref(simd, y));
+                let terms = match self.metric {
+                    Metric::TotalVariation => {
+                        (x.min(first) + y.min(second)).pairwise_dot_product(UNIT as i16)
+                    }
+                    _ => x.pairwise_dot_product(first) + y.pairwise_dot_product(second),
+                };
+                let scores = &mut scores[group as usize];
+                (scores.load(simd) + terms).store_array(&mut scores.0);
             }
         }
-        // Each term is rounded down once, and so is each factor; a unit vector's k entries sum to
-        // at most √k.
+        // Each entry is rounded down by under a step, and a unit vector's k entries sum to at
+        // most √k.
         let terms = (query.blocks.len() * WIDTH) as f64;
-        *slack = (terms + 2.0 * terms.sqrt() + 4.0) as u16;
+        let steps = if self.metric == Metric::TotalVariation { terms } else { 2.0 * terms.sqrt() };
+        *slack = score((steps + 1.0).min(UNIT) / UNIT);
         *own = match self.metric {
             Metric::Euclidean => (1.0 + squared_norm(query, self.scale)) / 2.0,
             _ => 1.0,
@@ -171,12 +179,12 @@ impl Index {
 
     /// Lists the points whose score is at least `least`.
     #[inline(always)]
-    fn shortlist<S: Simd>(&self, simd: S, least: u16, search: &mut Search) {
+    fn shortlist<S: Simd>(&self, simd: S, least: i32, search: &mut Search) {
         search.candidates.clear();
         for (group, scores) in search.scores.iter().enumerate() {
             for place in places(scores.load(simd).simd_ge(least).to_bitmask()) {
                 if group * GROUP + place < self.slots.len() {
-                    search.candidates.push((scores.0[place], (group * GROUP + place) as u32));
+                    search.candidates.push(group * GROUP + place);
                 }
             }
         }
@@ -211,26 +219,6 @@ fn places(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The product of fixed-point numbers, rounded down: one instruction on x86.
-#[inline(always)]
-fn product<S: Simd>(x: u16x32<S>, y: u16x32<S>) -> u16x32<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = x.simd.level().as_avx2() {
-        use std::arch::x86_64::{__m256i, _mm256_mulhi_epu16};
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn high(_avx2: Avx2, x: __m256i, y: __m256i) -> __m256i {
-                _mm256_mulhi_epu16(x, y)
-            }
-        );
-        let (simd, (x, u), (y, v)) = (x.simd, x.split(), y.split());
-        let first: fearless_simd::u16x16<S> = high(avx2, x.into(), y.into()).simd_into(simd);
-        return first.combine(high(avx2, u.into(), v.into()));
-    }
-    let (first, second) = x.widening_mul(y);
-    (first >> 16).narrow(second >> 16)
-}
-
 /// Keeps the `count` least items of those offered, in order.
 #[inline(always)]
 fn keep_least<T: PartialOrd + Copy>(kept: &mut Vec<T>, count: usize, item: T) {
@@ -252,32 +240,33 @@ fn nearest<S: Simd>(simd: S, index: &Index, state: &Vector, count: usize, search
     index.screen(simd, state, search);
     // The best score in each place belongs to a different point, so `count` points reach the
     // `count`-th highest of them.
-    let mut best = NOTHING.load(simd);
+    let nothing = i32x16::splat(simd, 0);
+    let mut best = nothing;
     for scores in &search.scores {
         best = best.max(scores.load(simd));
     }
-    let (mut reached, mut counted) = (u16::MAX, 0);
+    let (mut reached, mut counted) = (0, 0);
     while counted < count {
         reached = best.reduce_max();
         let at_the_top = best.simd_eq(reached);
         counted += at_the_top.to_bitmask().count_ones() as usize;
-        best = at_the_top.select(NOTHING.load(simd), best);
+        best = at_the_top.select(nothing, best);
     }
-    index.shortlist(simd, reached.saturating_sub(search.slack), search);
+    index.shortlist(simd, reached - search.slack, search);
     search.found.clear();
-    for &(_, slot) in &search.candidates {
-        keep_least(&mut search.found, count, index.measure(simd, slot as usize, &search.query));
+    for &slot in &search.candidates {
+        keep_least(&mut search.found, count, index.measure(simd, slot, &search.query));
     }
 }
 
 #[inline(always)]
 fn within<S: Simd>(simd: S, index: &Index, state: &Vector, radius: f64, search: &mut Search) {
     index.screen(simd, state, search);
-    let least = fixed_point(search.own - index.deficit(radius));
-    index.shortlist(simd, least.saturating_sub(search.slack), search);
+    let least = score((search.own - index.deficit(radius)).max(0.0));
+    index.shortlist(simd, least - search.slack, search);
     search.found.clear();
-    for &(_, slot) in &search.candidates {
-        let found = index.measure(simd, slot as usize, &search.query);
+    for &slot in &search.candidates {
+        let found = index.measure(simd, slot, &search.query);
         if found.0 <= radius {
             search.found.push(found);
         }
@@ -293,16 +282,17 @@ fn approach<S: Simd>(
     search: &mut Search,
 ) {
     index.screen(simd, state, search);
-    let own = fixed_point(search.own).saturating_sub(search.slack);
+    let own = (score(search.own) - search.slack).max(0);
     for (group, (scores, deficits)) in search.scores.iter().zip(&mut distances.deficits).enumerate()
     {
-        let may_be_nearer = scores.load(simd).saturating_add(deficits.load(simd)).simd_ge(own);
+        let may_be_nearer =
+            scores.load(simd).simd_ge(i32x16::splat(simd, own) - deficits.load(simd));
         for place in places(may_be_nearer.to_bitmask()) {
             if group * GROUP + place < index.slots.len() {
                 let (distance, id) = index.measure(simd, group * GROUP + place, &search.query);
                 if distance < distances.by_point[id] {
                     distances.by_point[id] = distance;
-                    deficits.0[place] = fixed_point(index.deficit(distance)).saturating_add(1);
+                    deficits.0[place] = score(index.deficit(distance)) + 1;
                 }
             }
         }

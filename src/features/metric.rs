@@ -70,6 +70,13 @@ impl Metric {
 fn differences<S: Simd, const SQUARED: bool>(simd: S, x: &Vector, y: &Vector) -> f64 {
     let (mut i, mut j, mut sum) = (0, 0, f64x4::splat(simd, 0.0));
     let (xs, ys) = (&x.lanes[..x.blocks.len()], &y.lanes[..y.blocks.len()]);
+    if x.blocks == y.blocks {
+        for (x, y) in xs.iter().zip(ys) {
+            let difference = x.load(simd) - y.load(simd);
+            sum += if SQUARED { difference * difference } else { difference.abs() };
+        }
+        return sum.reduce_sum();
+    }
     loop {
         let (a, b) = (x.blocks.get(i).unwrap_or(&u32::MAX), y.blocks.get(j).unwrap_or(&u32::MAX));
         let difference = if a < b {

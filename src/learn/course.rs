@@ -132,10 +132,20 @@ impl Course {
         }
     }
 
+    /// Draws the number of steps up to the next restart, which is tossing its coin after each.
+    #[inline(always)]
+    pub fn lifetime(&self, rng: &mut Rng) -> u64 {
+        match self.restart {
+            0.0 => u64::MAX,
+            1.0 => 1,
+            restart => (((-rng.uniform()).ln_1p() / (-restart).ln_1p()) as u64).saturating_add(1),
+        }
+    }
+
     /// Draws the node to start at or, if `again`, to restart at.
     #[inline(always)]
     pub fn enter(&self, again: bool, rng: &mut Rng) -> usize {
-        self.entries.outcomes[self.entries.draw(usize::from(again), rng.bits()).1] as usize
+        self.entries.draw(usize::from(again), rng.bits()).1
     }
 }
 

@@ -22,8 +22,8 @@ pub struct Extent {
 pub struct Graph {
     /// Each with an estimate of its share of the steps.
     pub nodes: Pool,
-    /// For each expanded node, the row of its first action.
-    first_rows: Vec<Option<u32>>,
+    actions: usize,
+    /// By node and action. The rows of a node that was not expanded are empty.
     pub successors: Successors<u32>,
     /// Whether every node that a step can be taken from was expanded.
     pub closed: bool,
@@ -39,7 +39,7 @@ impl Graph {
         extent: &Extent,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let size = |state: &Vector| 200 + size_of_val(&state.lanes[..]);
+        let size = |state: &Vector| 200 + 16 * flow.len() + size_of_val(&state.lanes[..]);
         let mut bytes: usize = seeds.states.iter().map(size).sum();
         let (mut nodes, mut successors) = (seeds, Successors::default());
         // Floats that are not negative are ordered as their bits are.
@@ -57,7 +57,7 @@ impl Graph {
                 break;
             }
             monitor.proceed()?;
-            first_rows[node] = Some(successors.rows() as u32);
+            first_rows[node] = Some(successors.rows());
             state.clone_from(&nodes.states[node]);
             for (action, &flow) in flow.iter().enumerate() {
                 simulator.successors(&state, action, &mut |probability, next| {
@@ -75,12 +75,18 @@ impl Graph {
                 successors.close(simulator.reward(&state, action), || END);
             }
         }
-        Ok(Self { nodes, first_rows, successors, closed })
+        let actions = flow.len();
+        successors.arrange(
+            first_rows
+                .iter()
+                .flat_map(|first| (0..actions).map(move |action| Some((*first)? + action))),
+        );
+        Ok(Self { nodes, actions, successors, closed })
     }
 
     /// The row of a node's first action, if it was expanded.
     #[inline(always)]
     pub fn first_row(&self, node: usize) -> Option<usize> {
-        self.first_rows[node].map(|row| row as usize)
+        Some(node * self.actions).filter(|&row| !self.successors.is_empty(row))
     }
 }

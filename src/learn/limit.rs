@@ -132,7 +132,7 @@ fn table_kind(driver: &Driver) -> LimitKind {
 
 fn theta_star(driver: &Driver, stage: &Stage) -> Result<Option<Vec<f64>>> {
     let Driver { mdp, plan, monitor, .. } = *driver;
-    let solve = |table: &Table| table.fixed_point(vec![0.0; table.size()], 1e-11, monitor);
+    let solve = |table: &Table| table.fixed_point(vec![0.0; table.size()], 1e-10, monitor);
     match &stage.source {
         Source::Table(table) => solve(table),
         Source::Course(..) => {

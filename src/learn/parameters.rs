@@ -16,6 +16,8 @@ pub struct Change {
     pub error: f64,
     /// Whether each component first subtracts its own value from the error.
     pub less_own_value: bool,
+    /// Whether it goes through traces, which takes a decay above 0.
+    pub traced: bool,
 }
 
 /// Every list here is laid out as `theta` is.
@@ -83,7 +85,7 @@ impl Parameters {
     pub fn update<S: Simd>(&mut self, simd: S, change: Change, first: usize, weights: &[Lanes]) {
         let (first, length) = (self.theta.place(first, change.action), weights.len());
         let counts = &mut self.counts.lanes[first..][..length];
-        if self.decay > 0.0 {
+        if change.traced {
             for ((place, weights), counts) in (first..).zip(weights).zip(counts) {
                 counts.increase(weights.load(simd).abs());
                 self.eligible

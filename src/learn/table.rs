@@ -7,7 +7,7 @@ use super::fixed_point::Search;
 use crate::base::text::grouped;
 use crate::features::Features;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
-use crate::mdp::successors::Successors;
+use crate::mdp::successors::{Outcome, Successors};
 use crate::mdp::{Mdp, Vector};
 use crate::{Error, Monitor, Result};
 
@@ -23,6 +23,8 @@ pub struct Quad {
     rows: [u32; 4],
     rest: Box<[Quad]>,
 }
+
+impl Outcome for Quad {}
 
 impl Quad {
     fn new(features: &Vector, stride: usize) -> Self {

@@ -13,6 +13,7 @@ use crate::Rng;
 use crate::features::Recipe;
 use crate::mdp::lanes::vectorised;
 use crate::mdp::{Mdp, Simulator, Vector};
+use crate::policy::Behaviour;
 
 /// Where a trajectory stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +35,8 @@ struct Walker<'a> {
     end: Site,
     /// Whether a state is its own features, so that a buffer need not hold a copy.
     own_features: bool,
+    /// The simulator has a stream of its own, so that the learner's can stay in registers.
+    rng: Rng,
 }
 
 impl Walker<'_> {
@@ -50,22 +53,22 @@ impl Walker<'_> {
         (&site.features, &site.near)
     }
 
-    /// The expected reward, and the successor drawn.
+    /// The expected reward, and the successor drawn. On the graph, `bits` draw it.
     #[inline(always)]
-    fn step(&mut self, here: Place, action: usize, rng: &mut Rng) -> (f64, Place) {
-        let graph = &self.course.graph;
+    fn step(&mut self, here: Place, actions: usize, action: usize, bits: u64) -> (f64, Place) {
+        let successors = &self.course.graph.successors;
         if let Place::Node(node) = here
-            && let Some(row) = graph.first_row(node)
+            && !successors.is_empty(node * actions + action)
         {
-            let (reward, outcome) = graph.successors.draw(row + action, rng.bits());
-            let next = graph.successors.outcomes[outcome];
-            return (reward, if next == END { Place::End } else { Place::Node(next as usize) });
+            let (reward, next) = successors.draw(node * actions + action, bits);
+            return (reward, if next == END as usize { Place::End } else { Place::Node(next) });
         }
-        self.simulate(here, action, rng)
+        self.simulate(here, action)
     }
 
     #[inline(never)]
-    fn simulate(&mut self, here: Place, action: usize, rng: &mut Rng) -> (f64, Place) {
+    fn simulate(&mut self, here: Place, action: usize) -> (f64, Place) {
+        let rng = &mut self.rng;
         let (nodes, [first, second]) = (&self.course.graph.nodes, &mut self.buffers);
         let (state, (next, site), buffer) = match here {
             Place::Node(node) => (&nodes.states[node], first, 0),
@@ -80,7 +83,9 @@ impl Walker<'_> {
         if !goes_on {
             return (reward, Place::End);
         }
+        // Looking up a long state costs more than features that are only the state again.
         if self.course.rejoins
+            && (next.blocks.len() <= 4 || !self.own_features)
             && let Some(node) = nodes.find(next)
         {
             return (reward, Place::Node(node));
@@ -102,6 +107,8 @@ pub struct Trajectory<'a> {
     parameters: Parameters,
     here: Place,
     action: usize,
+    /// The steps left before the next restart.
+    lifetime: u64,
     /// `Q_θ` and the behaviour policy in the next state.
     values: Vec<f64>,
     probabilities: Vec<f64>,
@@ -133,10 +140,12 @@ impl<'a> Trajectory<'a> {
                 buffers: Default::default(),
                 end: Site::default(),
                 own_features,
+                rng: Rng::stream(rng.bits(), "simulator", 0),
             },
             parameters,
             here: Place::Node(course.enter(false, &mut rng)),
             action: plan.behaviour.draw(&probabilities, &mut rng),
+            lifetime: course.lifetime(&mut rng),
             values: vec![0.0; mdp.actions()],
             probabilities,
             cluster: Vector::default(),
@@ -149,7 +158,17 @@ impl Learner for Trajectory<'_> {
     fn advance(&mut self, now: u64, steps: u64) {
         self.walker.surveyor.kernel = self.plan.kernel.map(|kernel| kernel.at(now));
         self.parameters.refresh(self.plan.step_size, self.discount);
-        vectorised!(simd => advance(simd, self, steps));
+        let plain = self.plan.behaviour == Behaviour::Uniform && self.plan.lambda == 0.0;
+        // Constants in place of the rule's answers compile the commonest loops without their tests.
+        match (self.rule.spread(), self.rule.baseline(), plain) {
+            (Spread::Features, Baseline::Visited, true) => {
+                vectorised!(simd => advance(simd, self, steps, (Spread::Features, Baseline::Visited, true)));
+            }
+            (Spread::Kernel, Baseline::Visited, true) => {
+                vectorised!(simd => advance(simd, self, steps, (Spread::Kernel, Baseline::Visited, true)));
+            }
+            shape => vectorised!(simd => advance(simd, self, steps, shape)),
+        }
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -161,17 +180,25 @@ impl Learner for Trajectory<'_> {
     }
 }
 
+/// `plain` is whether the behaviour is uniform and there are no traces.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
-    let &mut Trajectory { plan, rule, discount, mut here, mut action, .. } = learner;
-    let Trajectory { walker, parameters, values, probabilities, cluster, rng, .. } = learner;
-    let (values, probabilities) = (&mut values[..], &mut probabilities[..]);
-    let (course, behaviour, kernel) = (walker.course, &plan.behaviour, walker.surveyor.kernel);
-    let (spread, baseline) = (rule.spread(), rule.baseline());
+fn advance<S: Simd>(
+    simd: S,
+    learner: &mut Trajectory,
+    steps: u64,
+    (spread, baseline, plain): (Spread, Baseline, bool),
+) {
+    let &mut Trajectory { plan, rule, discount, mut here, mut action, mut lifetime, .. } = learner;
+    let Trajectory { walker, parameters, values, probabilities, cluster, .. } = learner;
+    let (values, probabilities, rng) =
+        (&mut values[..], &mut probabilities[..], &mut learner.rng.clone());
+    let (course, kernel, traced) =
+        (walker.course, walker.surveyor.kernel, !plain && plan.lambda > 0.0);
+    let behaviour = if plain { &Behaviour::Uniform } else { &plan.behaviour };
     // `Q_θ(here, action)`, where the last step computed it and has not changed it.
-    let (mut known, keeps) = (None, plan.lambda == 0.0 && spread != Spread::Cluster);
+    let (mut known, keeps) = (None, !traced && spread != Spread::Cluster);
     for _ in 0..steps {
-        let (reward, next) = walker.step(here, action, rng);
+        let (reward, next) = walker.step(here, values.len(), action, rng.bits());
         let ((features, near), (mut ahead, _)) = (walker.site(here), walker.site(next));
         if spread == Spread::Cluster
             && let Some(drawn) = rng.pick(ahead.iter())
@@ -194,7 +221,7 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
             },
             Baseline::Anchor => (target, true),
         };
-        let change = Change { action, error, less_own_value };
+        let change = Change { action, error, less_own_value, traced };
         match (spread, &kernel) {
             (Spread::Kernel, Some(kernel)) => {
                 for &(distance, anchor) in near.iter().take_while(|near| near.0 <= kernel.reach()) {
@@ -212,16 +239,19 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
                 }
             }
         }
-        parameters.follow_traces(simd, error);
+        if traced {
+            parameters.follow_traces(simd, error);
+        }
 
         // The coin ignores the state, and the target above used the true successor.
-        let restarts = course.restart > 0.0 && rng.uniform() < course.restart;
+        lifetime -= 1;
+        let restarts = lifetime == 0;
         here = next;
         // For short features the test would cost more than it saves.
         known = (keeps && ahead.blocks.len() > 4 && next_action != action).then_some(taken);
         if restarts || next == Place::End {
             known = None;
-            here = Place::Node(course.enter(restarts, rng));
+            (here, lifetime) = (Place::Node(course.enter(restarts, rng)), course.lifetime(rng));
             parameters.cut_traces();
             if !behaviour.is_fixed() {
                 parameters.theta.values_with(simd, walker.site(here).0, values);
@@ -231,5 +261,6 @@ fn advance<S: Simd>(simd: S, learner: &mut Trajectory, steps: u64) {
         }
         action = next_action;
     }
-    (learner.here, learner.action) = (here, action);
+    (learner.here, learner.action, learner.lifetime, learner.rng) =
+        (here, action, lifetime, rng.clone());
 }

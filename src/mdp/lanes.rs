@@ -6,10 +6,22 @@ use fearless_simd::{f64x4, prelude::*};
 
 /// Evaluates an expression with the best vector instructions that this processor has, which
 /// `$simd` stands for. Whatever it calls must be `#[inline(always)]` to be compiled for them.
+///
+/// On x86 it chooses between AVX2, which is as wide as [`Lanes`], and the baseline: each further
+/// level would be another copy of every hot loop.
 macro_rules! vectorised {
-    ($simd:pat => $work:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $work)
-    };
+    ($simd:pat => $work:expr) => {{
+        let level = fearless_simd::Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let result = match (level.as_avx2(), level.as_sse2()) {
+            (Some(avx2), _) => fearless_simd::Simd::vectorize(avx2, #[inline(always)] || { let $simd = avx2; $work }),
+            (_, Some(sse2)) => fearless_simd::Simd::vectorize(sse2, #[inline(always)] || { let $simd = sse2; $work }),
+            _ => unreachable!("every x86-64 processor has SSE2"),
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!(level, $simd => $work);
+        result
+    }};
 }
 pub(crate) use vectorised;
 

@@ -17,12 +17,26 @@ struct Row {
     count: u32,
 }
 
-/// A draw that lands here keeps this outcome with probability `keep / 2³²`, or takes the one that
-/// is `other` places further on.
+/// A draw that lands here takes the first of two outcomes with probability `keep / 2³²`.
 #[derive(Clone, Copy)]
 pub struct Slot {
     keep: u32,
-    other: i32,
+    labels: [u32; 2],
+}
+
+/// What a draw gives for an outcome.
+pub trait Outcome {
+    /// By default, its `place` among all the outcomes.
+    fn label(&self, place: u32) -> u32 {
+        place
+    }
+}
+
+/// A number is its own label, which saves a draw one wait for memory.
+impl Outcome for u32 {
+    fn label(&self, _: u32) -> u32 {
+        *self
+    }
 }
 
 /// A draw that has chosen its slot.
@@ -50,7 +64,7 @@ pub fn split(bits: u64, n: usize) -> (usize, u64) {
     ((product >> 64) as usize, product as u64)
 }
 
-impl<T> Successors<T> {
+impl<T: Outcome> Successors<T> {
     pub fn rows(&self) -> usize {
         self.rows.len()
     }
@@ -72,7 +86,8 @@ impl<T> Successors<T> {
         }
         let count = self.outcomes.len() - first;
         self.rows.push(Row { reward, first: first as u32, count: count as u32 });
-        self.slots.resize(first + count, Slot { keep: u32::MAX, other: 0 });
+        let label = |k: usize| self.outcomes[first + k].label((first + k) as u32);
+        self.slots.extend((0..count).map(|k| Slot { keep: u32::MAX, labels: [label(k); 2] }));
         if count > 1 {
             let mut shares: Vec<_> =
                 self.probabilities[first..].iter().map(|p| p * count as f64).collect();
@@ -81,7 +96,7 @@ impl<T> Successors<T> {
             while let (Some(poor), Some(rich)) = (small.pop(), large.pop()) {
                 self.slots[first + poor] = Slot {
                     keep: (shares[poor] * 4294967296.0) as u32,
-                    other: rich as i32 - poor as i32,
+                    labels: [label(poor), label(rich)],
                 };
                 shares[rich] -= 1.0 - shares[poor];
                 if shares[rich] < 1.0 { &mut small } else { &mut large }.push(rich);
@@ -90,15 +105,31 @@ impl<T> Successors<T> {
         ends
     }
 
+    /// Adds the rows of `other`.
     pub fn append(&mut self, mut other: Self) {
         let shift = self.slots.len() as u32;
         self.rows.extend(other.rows.iter().map(|&row| Row { first: row.first + shift, ..row }));
-        self.slots.append(&mut other.slots);
+        let shifted = |(slot, outcome): (&Slot, &T)| {
+            let moved = outcome.label(shift) - outcome.label(0);
+            Slot { labels: slot.labels.map(|label| label + moved), ..*slot }
+        };
+        self.slots.extend(other.slots.iter().zip(&other.outcomes).map(shifted));
         self.probabilities.append(&mut other.probabilities);
         self.outcomes.append(&mut other.outcomes);
     }
 
-    /// The reward of a row, and the place in `outcomes` of the one that the random `bits` draw.
+    /// Keeps these rows, in this order. `None` makes a row with no outcomes.
+    pub fn arrange(&mut self, rows: impl Iterator<Item = Option<usize>>) {
+        let empty = Row { reward: 0.0, first: 0, count: 0 };
+        self.rows = rows.map(|row| row.map_or(empty, |row| self.rows[row])).collect();
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self, row: usize) -> bool {
+        self.rows[row].count == 0
+    }
+
+    /// The reward of a row, and the label of the outcome that the random `bits` draw.
     #[inline(always)]
     pub fn draw(&self, row: usize, bits: u64) -> (f64, usize) {
         let (reward, throw) = self.throw(row, bits);
@@ -121,9 +152,8 @@ impl<T> Successors<T> {
     /// The second half.
     #[inline(always)]
     pub fn land(&self, throw: Throw) -> usize {
-        let &Slot { keep, other } = self.slot(throw);
-        let jump = std::hint::select_unpredictable(throw.height < keep, 0, other);
-        throw.slot.wrapping_add_signed(jump) as usize
+        let &Slot { keep, labels: [own, other] } = self.slot(throw);
+        std::hint::select_unpredictable(throw.height < keep, own, other) as usize
     }
 
     /// The reward of a row, and its outcomes with their probabilities.
@@ -143,11 +173,11 @@ mod tests {
     fn evenly_spaced_bits_draw_each_outcome_by_its_probability() {
         let mut successors = Successors::default();
         let law = [0.5, 0.001, 0.25, 0.049, 0.2];
-        (0..4).for_each(|outcome| successors.push(law[outcome], outcome));
+        (0..4).for_each(|outcome| successors.push(law[outcome], outcome as u32));
         assert!(successors.close(0.0, || 4));
         let mut drawn = [0.0; 5];
         for k in 0..1u64 << 16 {
-            drawn[successors.outcomes[successors.draw(0, k << 48).1]] += 1.0 / 65536.0;
+            drawn[successors.draw(0, k << 48).1] += 1.0 / 65536.0;
         }
         assert!(drawn.iter().zip(law).all(|(share, p)| (share - p).abs() < 1e-4), "{drawn:?}");
     }

@@ -112,10 +112,17 @@ impl Vector {
         const ROUNDER: f64 = 6144.0;
         let mut hasher = rustc_hash::FxHasher::default();
         for (block, lanes) in self.by_block() {
-            hasher.write_usize(block);
-            for x in lanes.0 {
-                hasher.write_u64(if x == 0.0 { 0 } else { (x + ROUNDER).to_bits() });
-            }
+            let bits = lanes.0.map(|x| if x == 0.0 { 0 } else { (x + ROUNDER).to_bits() });
+            // One product that mixes two entries each way keeps the chain of dependencies short.
+            let folded = |a: u64, b: u64| {
+                let product =
+                    u128::from(a ^ 0x9E37_79B9_7F4A_7C15) * u128::from(b ^ 0xD1B5_4A32_D192_ED03);
+                product as u64 ^ (product >> 64) as u64
+            };
+            hasher.write_u64(
+                folded(folded(bits[0], bits[1]), folded(bits[2], bits[3]))
+                    .wrapping_add(block as u64),
+            );
         }
         hasher.finish()
     }
@@ -149,7 +156,7 @@ impl Vector {
         Runs { blocks: &self.blocks, lanes: &self.lanes }
     }
 
-    /// [`dot`](Self::dot) for [`vectorised`](super::lanes::vectorised) code, with a vector that
+    /// The inner product with a vector that
     /// is `dense` from block `from`, and zero elsewhere.
     #[inline(always)]
     pub(crate) fn dot_with<S: Simd>(&self, simd: S, from: usize, dense: &[Lanes]) -> f64 {
@@ -170,12 +177,6 @@ impl Vector {
             }
         }
         (even + odd).reduce_sum()
-    }
-
-    /// The inner product with a dense vector that is laid out in blocks.
-    #[inline(always)]
-    pub(crate) fn dot(&self, dense: &[Lanes]) -> f64 {
-        self.by_block().fold(Lanes::ZERO, |sum, (block, lanes)| sum + lanes * dense[block]).sum()
     }
 }
 
