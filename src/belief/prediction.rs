@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::tiles::Tiles;
+use super::tiles::{Place, Tiles};
 use crate::Rng;
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH};
@@ -42,11 +42,12 @@ impl Prediction {
     ) {
         self.spans.clear();
         let Some(tiles) = tiles else { return self.make_from_rows(model, belief, action) };
-        let (masses, mut reached) = (&mut self.masses[..], 0);
+        let (masses, distinct, mut reached) = (&mut self.masses[..], &tiles.tiles[..], 0);
         for (first, run) in belief.runs() {
-            let (places, tiles, reach) = tiles.leaving(action, first..first + run.len());
+            let (places, reach) = tiles.leaving(action, first..first + run.len());
             reached |= reach;
-            for (&(from, to), rows) in places.iter().zip(tiles) {
+            for &Place { from, to, tile } in places {
+                let rows = &distinct[tile as usize];
                 let (Lanes(weights), mass) =
                     (&run[from as usize - first], &mut masses[to as usize]);
                 let mut flow = rows[0].load(simd) * weights[0];

@@ -17,14 +17,23 @@ const MOST_BLOCKS: usize = 4096;
 /// A 4 × 4 piece of a transition matrix, as its rows.
 pub type Tile = [Lanes; WIDTH];
 
+/// Where a tile lies in a transition matrix.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// The block of its rows, and of its columns.
+    pub from: u32,
+    pub to: u32,
+    pub tile: u32,
+}
+
 pub struct Tiles {
     blocks: usize,
     observations: usize,
     /// Where each action and block's tiles, and its observations, begin.
     starts: Vec<(u32, u32)>,
-    /// The block of each tile's rows, and of its columns.
-    places: Vec<(u32, u32)>,
-    tiles: Vec<Tile>,
+    places: Vec<Place>,
+    /// The distinct tiles. Most models repeat a few, which then stay in the nearest cache.
+    pub tiles: Vec<Tile>,
     emitted: Vec<u32>,
     /// By action and block: one bit for each region of blocks that it leads to.
     reach: Vec<u64>,
@@ -63,6 +72,7 @@ impl Tiles {
             moves: Successors::default(),
             signals: Successors::default(),
         };
+        let mut numbers = rustc_hash::FxHashMap::default();
         for (action, block) in (0..actions).flat_map(|a| (0..blocks).map(move |b| (a, b))) {
             let (mut tiles, mut emitted) = (BTreeMap::<usize, Tile>::new(), BTreeSet::new());
             for (lane, state) in (block * WIDTH..states).take(WIDTH).enumerate() {
@@ -80,14 +90,20 @@ impl Tiles {
                 this.moves.close(0.0, || 0);
                 this.signals.close(0.0, || 0);
             }
-            this.places.extend(tiles.keys().map(|&target| (block as u32, target as u32)));
-            this.tiles.extend(tiles.values());
+            for (&to, tile) in &tiles {
+                let number =
+                    *numbers.entry(tile.map(|row| row.0.map(f64::to_bits))).or_insert_with(|| {
+                        this.tiles.push(*tile);
+                        this.tiles.len() as u32 - 1
+                    });
+                this.places.push(Place { from: block as u32, to: to as u32, tile: number });
+            }
             this.emitted.extend(emitted);
             this.reach
                 .push(tiles.keys().fold(0, |reach, target| reach | 1 << (target / this.region())));
-            this.starts.push((this.tiles.len() as u32, this.emitted.len() as u32));
-            if size_of_val(&this.tiles[..])
-                + 24 * (this.moves.outcomes.len() + this.signals.outcomes.len())
+            this.starts.push((this.places.len() as u32, this.emitted.len() as u32));
+            if 2 * size_of_val(&this.tiles[..])
+                + 32 * (this.moves.outcomes.len() + this.signals.outcomes.len())
                 > room
             {
                 return None;
@@ -121,13 +137,13 @@ impl Tiles {
         self.blocks.div_ceil(64)
     }
 
-    /// The tiles in the rows of these blocks, with their places, and the regions that they reach.
+    /// The places of the tiles in the rows of these blocks, and the regions that they reach.
     #[inline(always)]
-    pub fn leaving(&self, action: usize, blocks: Range<usize>) -> (&[(u32, u32)], &[Tile], u64) {
+    pub fn leaving(&self, action: usize, blocks: Range<usize>) -> (&[Place], u64) {
         let (first, end) = (action * self.blocks + blocks.start, action * self.blocks + blocks.end);
         let range = self.starts[first].0 as usize..self.starts[end].0 as usize;
         let reach = self.reach[first..end].iter().fold(0, |all, reach| all | reach);
-        (&self.places[range.clone()], &self.tiles[range], reach)
+        (&self.places[range], reach)
     }
 
     /// The observations that some state of `block` can show after `action`.

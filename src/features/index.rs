@@ -98,7 +98,8 @@ impl Index {
     }
 
     /// The `count` nearest points, at most 8, as (distance, number), nearest first. Ties go to
-    /// the lower number.
+    /// the lower number. In Hellinger distance, points that share no entry with `state` are all
+    /// equally irrelevant: they are left out, unless there are no others.
     pub fn nearest<'s>(
         &self,
         state: &Vector,
@@ -140,10 +141,9 @@ impl Index {
         let scores = &mut scores[..];
         for (block, lanes) in query.by_block() {
             let (groups, entries) = &self.columns[block];
-            let [a, b, c, d] =
-                [0, 1, 2, 3].map(|lane| i32::from(entry(lanes.0[lane] * self.scale)));
-            let first: i16x32<S> = i32x16::splat(simd, a | b << 16).bitcast();
-            let second: i16x32<S> = i32x16::splat(simd, c | d << 16).bitcast();
+            let weight = |lane: usize| i32::from(entry(lanes.0[lane] * self.scale));
+            let first: i16x32<S> = i32x16::splat(simd, weight(0) | weight(1) << 16).bitcast();
+            let second: i16x32<S> = i32x16::splat(simd, weight(2) | weight(3) << 16).bitcast();
             for (&group, Entries([x, y])) in groups.iter().zip(entries) {
                 let (x, y) = (i16x32::load_array_ref(simd, x), i16x32::load_array_ref(simd, y));
                 let terms = match self.metric {
@@ -252,8 +252,12 @@ fn nearest<S: Simd>(simd: S, index: &Index, state: &Vector, count: usize, search
         counted += at_the_top.to_bitmask().count_ones() as usize;
         best = at_the_top.select(nothing, best);
     }
-    index.shortlist(simd, reached - search.slack, search);
+    let least = if index.metric == Metric::Hellinger { 1 } else { 0 };
+    index.shortlist(simd, (reached - search.slack).max(least), search);
     search.found.clear();
+    if search.candidates.is_empty() {
+        search.found.extend((0..count.min(index.slots.len())).map(|id| (1.0, id)));
+    }
     for &slot in &search.candidates {
         keep_least(&mut search.found, count, index.measure(simd, slot, &search.query));
     }
@@ -282,11 +286,14 @@ fn approach<S: Simd>(
     search: &mut Search,
 ) {
     index.screen(simd, state, search);
+    let least = if index.metric == Metric::Hellinger { 1 } else { 0 };
     let own = (score(search.own) - search.slack).max(0);
     for (group, (scores, deficits)) in search.scores.iter().zip(&mut distances.deficits).enumerate()
     {
+        // Once measured, a point gains nothing from a state that it shares no entry with.
+        let unrelated = scores.load(simd).simd_lt(least) & deficits.load(simd).simd_lt(score(1.5));
         let may_be_nearer =
-            scores.load(simd).simd_ge(i32x16::splat(simd, own) - deficits.load(simd));
+            !unrelated & scores.load(simd).simd_ge(i32x16::splat(simd, own) - deficits.load(simd));
         for place in places(may_be_nearer.to_bitmask()) {
             if group * GROUP + place < index.slots.len() {
                 let (distance, id) = index.measure(simd, group * GROUP + place, &search.query);
@@ -334,9 +341,25 @@ mod tests {
                         least[id] = distance.min(least[id])
                     });
                     index.approach(&state, &mut distances, &mut search);
-                    assert_eq!(distances.by_point, least);
+                    assert!(
+                        distances
+                            .by_point
+                            .iter()
+                            .zip(&least)
+                            .all(|(&d, &least)| d == least || least > 0.9999)
+                    );
                     all.sort_by(|a, b| a.partial_cmp(b).unwrap());
-                    assert_eq!(index.nearest(&state, 4, &mut search), &all[..size.min(4)]);
+                    let related = |found: &[(f64, usize)]| -> Vec<_> {
+                        found
+                            .iter()
+                            .copied()
+                            .filter(|&(d, _)| metric != Metric::Hellinger || d < 0.9999)
+                            .collect()
+                    };
+                    assert_eq!(
+                        related(index.nearest(&state, 4, &mut search)),
+                        related(&all[..size.min(4)])
+                    );
                     let radius = all[size / 3].0;
                     let inside = all.iter().filter(|&&(distance, _)| distance <= radius).count();
                     assert_eq!(index.within(&state, radius, &mut search).len(), inside);

@@ -104,7 +104,7 @@ impl Chooser<'_> {
     fn grown(&self, count: usize) -> Result<Vec<Vector>> {
         let (space, mut anchors) = (self.mdp.space(), self.fixed_anchors());
         let (fixed, mut greedy) = (anchors.len(), None);
-        for (round, halvings) in (0..).zip([5, 4, 3, 2, 1, 0]) {
+        for (round, halvings) in (0..).zip([5, 3, 2, 0]) {
             let more = fixed + (count >> halvings) - anchors.len();
             self.visits(more, round, greedy.as_ref())?.spread(
                 &space,
