@@ -21,7 +21,6 @@ mod summary;
 mod text;
 mod theorem2;
 mod verify;
-mod weights;
 mod witness;
 
 pub use budget::Effort;
@@ -33,11 +32,11 @@ pub use report::{FromStart, Report, check, forgetting};
 pub use settings::Settings;
 pub use summary::{ResetWord, Summary, Verdict};
 pub use theorem2::{HiddenChain, Obstacle, Signal};
-pub use weights::Weights;
 pub use witness::{NamedBelief, Step, Witness, WitnessKind};
 
 use crate::Result;
 use crate::model::Pomdp;
+use crate::policy::Weights;
 use algebra::Algebra;
 use chain::Chain;
 use theorem2::Signals;

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::weights::Weights;
 use crate::base::count;
 use crate::base::text::grouped;
 use crate::model::Pomdp;
+use crate::policy::Weights;
 use crate::{Error, Result};
 
 /// The most steps that all the runs of a forgetting curve may have together.

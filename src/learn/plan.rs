@@ -7,6 +7,7 @@ use super::settings::{AnchorSource, Estimate, FeatureKind, RestartTo, Sampling, 
 use super::{Algorithm, Anchors, Kernel, Shape, StepSize, refusals};
 use crate::features::Metric;
 use crate::mdp::{Mdp, Space};
+use crate::model::Names;
 use crate::policy::Behaviour;
 use crate::{Error, Result};
 
@@ -222,13 +223,14 @@ fn behaviour(mdp: &dyn Mdp, given: &Settings, algorithm: Algorithm) -> Result<Be
         let (least, most) = mdp.reward_range();
         let temperature =
             [most - least, most.abs(), 1.0].into_iter().find(|t| t.is_normal()).unwrap_or(1.0)
-                / 2.0;
+                / 8.0;
         return Ok(if algorithm == Algorithm::Sarsa {
             Behaviour::Boltzmann(temperature)
         } else {
             Behaviour::Uniform
         });
     };
-    let names: Vec<_> = (0..mdp.actions()).map(|action| mdp.action_name(action)).collect();
-    Behaviour::parse(text, &names).map_err(|cause| Error::input(format!("--behaviour: {cause}")))
+    let names: Names = (0..mdp.actions()).map(|action| mdp.action_name(action)).collect();
+    Behaviour::parse(text, &names.of("action"))
+        .map_err(|cause| Error::input(format!("--behaviour: {cause}")))
 }

@@ -94,8 +94,9 @@ impl fmt::Display for Report {
         let costs =
             if summary.model.costs { "; costs are negated, so higher is better" } else { "" };
         writeln!(f, "{}{costs}\n", summary.model.description)?;
-        let mut row =
-            |label: &str, text: String| writeln!(f, "{label:11}{}", wrapped(&text, 11, 100));
+        let mut row = |label: &str, text: String| {
+            writeln!(f, "{}", format!("{label:11}{}", wrapped(&text, 11, 100)).trim_end())
+        };
         if let Some(chain) = &summary.chain {
             row("Chain", chain.description.clone())?;
         }

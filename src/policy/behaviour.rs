@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Rng;
-use crate::base::text::{closest, number};
+use super::Weights;
+use crate::base::text::{fraction, number};
 use crate::mdp::lanes::larger;
+use crate::model::Names;
+use crate::{Error, Result, Rng};
 
 /// The papers' `π`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,46 +21,17 @@ pub enum Behaviour {
 }
 
 impl Behaviour {
-    /// Reads `uniform`, `boltzmann:T`, a weight for each action (`2,1,1`), or weights by name
-    /// (`listen=2,open=1`; an action left out is never played). Weights are scaled to sum to 1.
-    pub fn parse(text: &str, actions: &[impl AsRef<str>]) -> Result<Self, String> {
-        let keyword = text.trim().to_lowercase();
-        if keyword == "uniform" {
-            return Ok(Self::Uniform);
+    /// Reads `boltzmann:T`, or the [`Weights`] of `actions`.
+    pub fn parse(text: &str, actions: &Names) -> Result<Self> {
+        let lower = text.trim().to_lowercase();
+        if let Some(temperature) = lower.strip_prefix("boltzmann").filter(|_| !text.contains('=')) {
+            let temperature = temperature.strip_prefix(':').and_then(fraction).filter(|&t| t > 0.0);
+            let wrong = || Error::input("write a temperature above 0, as in `boltzmann:0.5`");
+            return temperature.map(Self::Boltzmann).ok_or_else(wrong);
         }
-        if let Some(temperature) = keyword.strip_prefix("boltzmann").filter(|_| !text.contains('='))
-        {
-            let temperature = temperature.strip_prefix(':').and_then(|t| weight(t).ok());
-            let temperature = temperature.filter(|&t| t > 0.0);
-            return temperature
-                .map(Self::Boltzmann)
-                .ok_or("write a temperature above 0, as in `boltzmann:0.5`".into());
-        }
-        let mut weights = vec![None; actions.len()];
-        let items: Vec<_> = text.split(',').collect();
-        let named = items.iter().filter(|item| item.contains('=')).count();
-        if named < items.len() && (named > 0 || items.len() != actions.len()) {
-            return Err(format!(
-                "`{text}` is not `uniform`, `boltzmann:T`, {} weights such as `1,2`, \
-                 or weights by name such as `{}=1`",
-                actions.len(),
-                actions[0].as_ref(),
-            ));
-        }
-        for (place, item) in items.into_iter().enumerate() {
-            let (action, amount) = match item.rsplit_once('=') {
-                Some((name, amount)) => (find(name.trim(), actions)?, amount),
-                None => (place, item),
-            };
-            if weights[action].replace(weight(amount)?).is_some() {
-                return Err(format!("action `{}` has two weights", actions[action].as_ref()));
-            }
-        }
-        let total: f64 = weights.iter().flatten().sum();
-        if !total.is_normal() {
-            return Err("some action needs a weight above 0".into());
-        }
-        Ok(Self::Weighted(weights.iter().map(|w| w.unwrap_or(0.0) / total).collect()))
+        let probabilities = text.parse::<Weights>()?.probabilities(actions)?;
+        let uniform = probabilities.iter().all(|&p| p == probabilities[0]);
+        Ok(if uniform { Self::Uniform } else { Self::Weighted(probabilities) })
     }
 
     /// Whether it is the same in every state and for every `θ`.
@@ -109,20 +82,4 @@ impl std::fmt::Display for Behaviour {
             Self::Boltzmann(t) => write!(f, "Boltzmann actions at temperature {}", number(*t, 3)),
         }
     }
-}
-
-fn find(name: &str, actions: &[impl AsRef<str>]) -> Result<usize, String> {
-    let named = actions.iter().position(|action| action.as_ref() == name);
-    named.or_else(|| name.parse().ok().filter(|&index| index < actions.len())).ok_or_else(|| {
-        let hint =
-            closest(name, actions).map(|near| format!("; did you mean `{}`?", near.as_ref()));
-        format!("there is no action `{name}`{}", hint.unwrap_or_default())
-    })
-}
-
-fn weight(text: &str) -> Result<f64, String> {
-    let weight = crate::base::text::fraction(text).filter(|&weight| weight >= 0.0);
-    weight.ok_or_else(|| {
-        format!("`{}` is not a weight: write a number that is at least 0", text.trim())
-    })
 }

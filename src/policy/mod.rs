@@ -7,6 +7,7 @@ mod lookahead;
 mod random;
 pub(crate) mod regions;
 pub(crate) mod shelf;
+mod weights;
 
 pub(crate) use alpha::Alpha;
 pub use alpha::AlphaVectors;
@@ -14,6 +15,7 @@ pub use behaviour::Behaviour;
 pub use greedy::{Greedy, Learned, Point, QFunction};
 pub use lookahead::Lookahead;
 pub use random::Random;
+pub use weights::Weights;
 
 use std::collections::HashSet;
 

@@ -3,7 +3,8 @@
 use super::{agreeing, names};
 use crate::base::text::{counted, grouped, listed, number};
 use crate::ergodicity::witness::spelled;
-use crate::ergodicity::{Doeblin, NamedBelief, Refutation, Report, Verdict, Weights, WitnessKind};
+use crate::ergodicity::{Doeblin, NamedBelief, Refutation, Report, Verdict, WitnessKind};
+use crate::policy::Weights;
 
 /// The most steps of a word that are printed. The JSON has all.
 const STEPS: usize = 12;

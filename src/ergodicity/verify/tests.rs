@@ -4,10 +4,10 @@ use dashu_ratio::RBig;
 
 use super::*;
 use crate::builtin::named;
-use crate::ergodicity::Weights;
 use crate::ergodicity::algebra::Algebra;
 use crate::ergodicity::budget::Budget;
 use crate::ergodicity::chain::{Chain, Letter};
+use crate::policy::Weights;
 
 fn on(name: &str, policy: &str, test: impl FnOnce(&Algebra<RBig>)) {
     let model = named(name).unwrap();

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 ///
 /// ```
 /// let tiger = beliefq::builtin::load("tiger")?;
-/// let weights: beliefq::ergodicity::Weights = "listen=2, *=1".parse()?;
+/// let weights: beliefq::policy::Weights = "listen=2, *=1".parse()?;
 /// assert_eq!(weights.probabilities(tiger.actions())?, [0.5, 0.25, 0.25]);
 /// # Ok::<(), beliefq::Error>(())
 /// ```
@@ -36,11 +36,11 @@ impl Weights {
     }
 
     /// The weights that a program gives, each read as the shortest decimal that rounds to it.
-    pub(super) fn from_floats(weights: &[f64]) -> Result<Self> {
+    pub(crate) fn from_floats(weights: &[f64]) -> Result<Self> {
         Self::new(weights.iter().map(|weight| (None, format!("{weight:e}"))))
     }
 
-    pub(super) fn exact(&self, actions: &Names) -> Result<Vec<RBig>> {
+    pub(crate) fn exact(&self, actions: &Names) -> Result<Vec<RBig>> {
         let (zero, one) = (RBig::ZERO, RBig::ONE);
         let mut weights = vec![None; actions.len()];
         let mut others = self.items.is_empty().then_some(&one);
