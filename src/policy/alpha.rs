@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use super::regions::{Regions, dot};
-use super::shelf::{Shelf, TILE, least};
+use super::shelf::{Shelf, TILE};
 use super::{Actor, Policy};
 use crate::base::text::counted;
 use crate::mdp::Vector;
+use crate::mdp::lanes::vectorised;
 use crate::model::Pomdp;
 use crate::{Error, Result, Rng};
 
@@ -93,7 +94,7 @@ impl AlphaVectors {
 
     /// The action at `belief`, and the largest `b · α`.
     pub fn best(&self, belief: &Vector) -> (usize, f64) {
-        choose(&mut Chooser::new(self), belief)
+        Chooser::new(self).best(belief)
     }
 
     fn shelves(&self) -> &[Shelf] {
@@ -140,22 +141,26 @@ impl<'a> Chooser<'a> {
     fn new(policy: &'a AlphaVectors) -> Self {
         Self { policy, met: vec![], entries: vec![], weights: vec![], regrets: vec![] }
     }
+
+    fn best(&mut self, belief: &Vector) -> (usize, f64) {
+        vectorised!(simd => choose(simd, self, belief))
+    }
 }
 
 impl Actor for Chooser<'_> {
     fn act(&mut self, belief: &Vector, _rng: &mut Rng) -> usize {
-        choose(self, belief).0
+        self.best(belief).0
     }
 
     fn value(&mut self, belief: &Vector) -> Option<f64> {
-        Some(choose(self, belief).1)
+        Some(self.best(belief).1)
     }
 }
 
 /// Screens in single precision, and settles in double precision among the vectors that rounding
 /// could have misplaced.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn choose(chooser: &mut Chooser, belief: &Vector) -> (usize, f64) {
+#[inline(always)]
+fn choose<S: Simd>(simd: S, chooser: &mut Chooser, belief: &Vector) -> (usize, f64) {
     let Chooser { policy, met, entries, weights, regrets } = chooser;
     let regions = &*policy.regions;
     met.clear();
@@ -178,8 +183,7 @@ fn choose(chooser: &mut Chooser, belief: &Vector) -> (usize, f64) {
         shelf.weigh(entries, 0.0, weights);
         let mut lowest = f32::INFINITY;
         for tile in 0..shelf.tiles() {
-            let sums = shelf.regrets(tile, weights);
-            regrets.push((least(&sums), sums));
+            regrets.push(shelf.regrets(simd, tile, weights));
             lowest = lowest.min(regrets[tile].0);
         }
         // No regret is negative, so a sum's error is relative to the sum.

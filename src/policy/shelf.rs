@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fearless_simd::{f32x8, prelude::*};
+
 use super::regions::dot;
 use crate::mdp::lanes::larger;
 
@@ -15,6 +17,13 @@ pub(crate) const TINY: f32 = 1e-18;
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 struct Row([f32; TILE]);
+
+impl Row {
+    #[inline(always)]
+    fn eight<S: Simd>(&self, simd: S, k: usize) -> f32x8<S> {
+        f32x8::load_array_ref(simd, &self.0.as_chunks().0[k])
+    }
+}
 
 /// Holds each vector's *regret* in single precision: how far it lies below the best of the first
 /// vectors, state by state. Regrets are small where it matters, so rounding costs them little.
@@ -99,37 +108,33 @@ impl Shelf {
         dot(entries, &self.tops) - f64::from(regret) / self.scale
     }
 
-    /// The weighted regret of each vector of a tile. Given a weight, it is infinite for those
-    /// that the tile lacks. Each sum has its own lane, so every processor gives the same bits.
+    /// The least weighted regret in a tile, and that of each vector. Given a weight, it is infinite
+    /// for those that the tile lacks. Each sum has its own lane, so all processors agree.
     #[inline(always)]
-    pub fn regrets(&self, tile: usize, weights: &[(u32, f32)]) -> [f32; TILE] {
+    pub fn regrets<S: Simd>(
+        &self,
+        simd: S,
+        tile: usize,
+        weights: &[(u32, f32)],
+    ) -> (f32, [f32; TILE]) {
         let rows = &self.tiles[tile][..];
-        let mut sums = [0.0; TILE];
+        let mut sums = [f32x8::splat(simd, 0.0); TILE / 8];
         let (pairs, rest) = weights.as_chunks::<2>();
         for &[(first, u), (second, v)] in pairs {
-            let (x, y) = (&rows[first as usize].0, &rows[second as usize].0);
-            for k in 0..TILE {
-                sums[k] += u * x[k] + v * y[k];
+            let (x, y) = (&rows[first as usize], &rows[second as usize]);
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum += x.eight(simd, k) * u + y.eight(simd, k) * v;
             }
         }
         for &(place, weight) in rest {
-            let x = &rows[place as usize].0;
-            for k in 0..TILE {
-                sums[k] += weight * x[k];
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum += rows[place as usize].eight(simd, k) * weight;
             }
         }
-        sums
-    }
-}
-
-/// The least of a tile's regrets.
-#[inline(always)]
-pub(crate) fn least(regrets: &[f32; TILE]) -> f32 {
-    let mut lows = *regrets;
-    for half in [16, 8, 4, 2, 1] {
-        for k in 0..half {
-            lows[k] = if lows[k] < lows[k + half] { lows[k] } else { lows[k + half] };
+        let mut regrets = [0.0; TILE];
+        for (sum, regrets) in sums.iter().zip(regrets.as_chunks_mut().0) {
+            sum.store_array(regrets);
         }
+        (sums[0].min(sums[1]).min(sums[2].min(sums[3])).reduce_min(), regrets)
     }
-    lows[0]
 }

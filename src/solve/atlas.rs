@@ -7,11 +7,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::ground::Ground;
 use super::survey::{images, survey};
+use crate::mdp::lanes::vectorised;
 use crate::model::Pomdp;
 use crate::policy::regions::Regions;
 
@@ -175,12 +175,12 @@ impl Backer {
         offsets: impl Iterator<Item = usize>,
         values: &[f64],
     ) -> &[f64] {
-        back_up(self, ground, region, action, offsets, values);
+        vectorised!(_ => back_up(self, ground, region, action, offsets, values));
         &self.vector
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+#[inline(always)]
 fn back_up<I: Iterator<Item = usize>>(
     backer: &mut Backer,
     ground: &Ground,

@@ -6,12 +6,13 @@ use super::scale::Scale;
 use super::search::{Found, Goal, first_bounds, search};
 use super::upper::Interpolator;
 use crate::belief::Filter;
-use crate::mdp::Vector;
+use crate::features::{Features, Grid};
+use crate::mdp::{Space, Vector};
 use crate::model::Pomdp;
 use crate::policy::Policy;
 use crate::{Error, Monitor, Result};
 
-/// The search closes the mean gap over a regular grid of at most this many beliefs.
+/// The search closes the mean gap over a regular grid of at most this many beliefs, and the start.
 const GRID: usize = 256;
 
 /// Certified bounds on the optimal action values across the whole simplex.
@@ -36,7 +37,9 @@ impl OptimalQ {
                 "{states} states are too many to solve for at every belief: the limit is {most}"
             )));
         }
-        let beliefs = grid(states);
+        let space = Space::Simplex(states);
+        let mut beliefs = Grid::new(&space, Grid::resolution_for(&space, GRID))?.anchors().to_vec();
+        beliefs.extend(model.starts().iter().map(|(_, start)| start.clone()));
         let weight = 1.0 / beliefs.len() as f64;
         let starts: Vec<_> = beliefs.into_iter().map(|belief| (weight, belief)).collect();
         let is_met =
@@ -69,29 +72,4 @@ impl OptimalQ {
         };
         (0..self.model.actions().len()).map(bound).collect()
     }
-}
-
-/// The beliefs whose entries are multiples of `1 / n`, for the largest `n` that keeps them few, and
-/// the uniform belief.
-fn grid(states: usize) -> Vec<Vector> {
-    let mut level: Vec<Vec<usize>> = vec![vec![0; states]];
-    for _ in 0..GRID {
-        // Adding to no state before the last one used gives each multiset once.
-        let raised = |counts: &Vec<usize>| {
-            let (counts, last) = (counts.clone(), counts.iter().rposition(|&n| n > 0).unwrap_or(0));
-            (last..states)
-                .map(move |s| (0..states).map(|t| counts[t] + usize::from(s == t)).collect())
-        };
-        let next: Vec<Vec<usize>> = level.iter().flat_map(raised).collect();
-        if next.len() > GRID {
-            break;
-        }
-        level = next;
-    }
-    level.push(vec![1; states]);
-    let belief = |counts: Vec<usize>| {
-        let total = counts.iter().sum::<usize>() as f64;
-        counts.into_iter().map(|count| count as f64 / total).enumerate().collect()
-    };
-    level.into_iter().map(belief).collect()
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use crate::mdp::Vector;
+use crate::mdp::lanes::vectorised;
 use crate::policy::regions::{Regions, dot};
-use crate::policy::shelf::{Shelf, TILE, least};
+use crate::policy::shelf::{Shelf, TILE, TINY};
 
 /// A shelf of vectors for each region; none is empty. A clone shares the tiles.
 #[derive(Clone)]
@@ -51,11 +52,11 @@ impl Queries {
         belief: &Vector,
         tolerance: f64,
     ) {
-        push(self, &library.shelves[region], regions, region, belief, tolerance);
+        vectorised!(_ => push(self, &library.shelves[region], regions, region, belief, tolerance));
     }
 
     pub fn answer(&mut self, library: &Library) {
-        answer(self, library);
+        vectorised!(simd => answer(simd, self, library));
     }
 
     /// The belief of a query, by place in its region.
@@ -75,7 +76,7 @@ impl Queries {
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+#[inline(always)]
 fn push(
     queries: &mut Queries,
     shelf: &Shelf,
@@ -90,7 +91,9 @@ fn push(
     shelf.weigh(own, tolerance, &mut queries.weights);
     if queries.weights.len() == weights {
         let heaviest = own.iter().max_by(|a, b| a.1.total_cmp(&b.1));
-        queries.weights.push(heaviest.map_or((0, 1.0), |&(place, mass)| (place, mass as f32)));
+        queries
+            .weights
+            .push(heaviest.map_or((0, 1.0), |&(place, mass)| (place, TINY.max(mass as f32))));
     }
     queries.work += 60 + 20 * belief.lanes.len();
     queries.list.push(Query {
@@ -103,14 +106,14 @@ fn push(
 }
 
 /// Takes the tiles in turn, so that each is read from memory once for all the queries.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn answer(queries: &mut Queries, library: &Library) {
+#[inline(always)]
+fn answer<S: Simd>(simd: S, queries: &mut Queries, library: &Library) {
     for group in queries.list.chunk_by_mut(|a, b| a.region == b.region) {
         let shelf = &library.shelves[group[0].region];
         for tile in 0..shelf.tiles() {
             for query in group.iter_mut() {
-                let regrets = shelf.regrets(tile, &queries.weights[query.weights.clone()]);
-                let lowest = least(&regrets);
+                let (lowest, regrets) =
+                    shelf.regrets(simd, tile, &queries.weights[query.weights.clone()]);
                 // The later of two equal vectors is the younger, and likely the better elsewhere.
                 if lowest <= query.regret {
                     let column = regrets.iter().rposition(|&regret| regret == lowest).unwrap_or(0);

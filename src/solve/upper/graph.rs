@@ -1,12 +1,12 @@
 //! The finite MDP whose values bound the POMDP's from above.
 
-use multiversion::multiversion;
+use fearless_simd::{f64x4, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::index::Index;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
-use crate::solve::action_values::{ActionValues, greatest};
+use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
+use crate::solve::action_values::ActionValues;
 use crate::solve::ground::{Ground, Point};
 
 /// The invariant that certifies the upper bound: `q` is nowhere below `Q*`, and each link spells
@@ -67,33 +67,55 @@ pub(super) struct Part {
 }
 
 impl Link {
-    /// The bound on `Q*` at the belief, for the actions of one lane.
-    #[inline(always)]
-    pub fn lanes(&self, q: &ActionValues, lane: usize) -> Lanes {
-        let term = |part: &Part| q.lanes[part.node as usize * q.width + lane] * part.weight;
-        let (pairs, odd) = self.parts.as_chunks::<2>();
-        let rest = self.rest.get(lane).copied().unwrap_or_default() + self.offset;
-        let sum = pairs.iter().fold(rest, |sum, [a, b]| sum + (term(a) + term(b)));
-        odd.iter().fold(sum, |sum, part| sum + term(part))
+    /// The bound on `Q*` at the belief, for each action.
+    pub fn values(&self, q: &ActionValues) -> Vec<Lanes> {
+        (0..q.width)
+            .map(|lane| Lanes(vectorised!(simd => self.lanes(simd, q, lane).to_array())))
+            .collect()
     }
 
     /// The bound on `V*` at the belief.
-    #[inline(always)]
     pub fn value(&self, q: &ActionValues) -> f64 {
-        let mut top = self.lanes(q, 0);
+        vectorised!(simd => self.value_with(simd, q))
+    }
+
+    #[inline(always)]
+    fn value_with<S: Simd>(&self, simd: S, q: &ActionValues) -> f64 {
+        let mut top = self.lanes(simd, q, 0);
         for lane in 1..q.width {
-            top = top.zip(self.lanes(q, lane), larger);
+            top = top.max(self.lanes(simd, q, lane));
         }
-        greatest(&[top])
+        top.reduce_max()
+    }
+
+    #[inline(always)]
+    fn lanes<S: Simd>(&self, simd: S, q: &ActionValues, lane: usize) -> f64x4<S> {
+        let (pairs, odd) = self.parts.as_chunks::<2>();
+        let mut sum = self.rest.get(lane).unwrap_or(&Lanes::ZERO).load(simd) + self.offset;
+        for [a, b] in pairs {
+            sum += a.lanes(simd, q, lane) + b.lanes(simd, q, lane);
+        }
+        for part in odd {
+            sum += part.lanes(simd, q, lane);
+        }
+        sum
+    }
+}
+
+impl Part {
+    #[inline(always)]
+    fn lanes<S: Simd>(self, simd: S, q: &ActionValues, lane: usize) -> f64x4<S> {
+        q.lanes[self.node as usize * q.width + lane].load(simd) * self.weight
     }
 }
 
 impl Plan {
+    /// The bound on `Q*` for this action.
     #[inline(always)]
-    pub fn value(&self, q: &ActionValues, discount: f64) -> f64 {
+    pub fn value<S: Simd>(&self, simd: S, q: &ActionValues, discount: f64) -> f64 {
         let mut future = 0.0;
         for link in &self.links {
-            future += link.probability * link.value(q);
+            future += link.probability * link.value_with(simd, q);
         }
         self.reward + discount * future
     }
@@ -191,12 +213,17 @@ impl Graph {
     /// Backs up these nodes in turn, and returns the work done. An action that lies well below the
     /// node's lower bound is left alone.
     pub(super) fn sweep(&mut self, nodes: impl Iterator<Item = usize>, discount: f64) -> usize {
-        sweep(self, nodes, discount)
+        vectorised!(simd => sweep(simd, self, nodes, discount))
     }
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn sweep<I: Iterator<Item = usize>>(graph: &mut Graph, nodes: I, discount: f64) -> usize {
+#[inline(always)]
+fn sweep<S: Simd>(
+    simd: S,
+    graph: &mut Graph,
+    nodes: impl Iterator<Item = usize>,
+    discount: f64,
+) -> usize {
     let mut work = 0;
     for node in nodes {
         let relevant = graph.q.value(node) - 2.0 * graph.gap(node);
@@ -204,7 +231,7 @@ fn sweep<I: Iterator<Item = usize>>(graph: &mut Graph, nodes: I, discount: f64) 
             if graph.q.get(node, plan.action) < relevant {
                 continue;
             }
-            let value = larger(plan.value(&graph.q, discount), graph.floor);
+            let value = larger(plan.value(simd, &graph.q, discount), graph.floor);
             let held = &mut graph.q.row_mut(node)[plan.action / WIDTH].0[plan.action % WIDTH];
             *held = held.min(value);
             work += 20 + 25 * plan.links.len() + graph.q.width * plan.parts();

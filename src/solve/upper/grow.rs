@@ -4,7 +4,7 @@ use super::flow::Task;
 use super::graph::{Link, Node, Plan};
 use super::{Tools, Upper};
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 use crate::solve::ground::Point;
 use crate::solve::lower::Library;
 
@@ -203,8 +203,7 @@ impl Upper<'_> {
         let link =
             finish(tools.interpolator.complete(graph, &whole, [(0, weight, &belief)].into_iter()));
         let bound = tools.interpolator.link(graph, &belief, Some(old));
-        let mut q: Vec<Lanes> =
-            (0..graph.q.width).map(|lane| bound.lanes(&graph.q, lane)).collect();
+        let mut q = bound.values(&graph.q);
         let region = ground.atlas.step(parent.region, action).next(observation);
         let point = Point { region, belief };
         let mut new =
@@ -213,7 +212,8 @@ impl Upper<'_> {
             let action = graph.q.best(&q);
             let plan = self.plan(tools, &point, action, None, library);
             let held = &mut q[action / WIDTH].0[action % WIDTH];
-            *held = held.min(plan.value(&graph.q, ground.scale.discount));
+            *held =
+                held.min(vectorised!(simd => plan.value(simd, &graph.q, ground.scale.discount)));
             new.plans.push(plan);
         }
         new.plans.shrink_to_fit();

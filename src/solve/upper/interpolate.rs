@@ -1,12 +1,12 @@
 //! Writing a belief as a weighted sum of nodes, so that its bound is as low as can be found.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use super::graph::{Graph, Link, Part};
 use super::index::{ABSENT, Candidate, fit};
 use super::packing::{BOUND, CANDIDATES, GAIN, Row, maximise};
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
 use crate::solve::action_values::{entry, greatest};
 
 /// A vertex of less weight goes into a link's rest at its present value, which saves sweeps work.
@@ -56,7 +56,7 @@ impl Interpolator {
                 return Link { parts: Box::new([part]), ..Link::default() };
             }
             Some(node) => vec![(node, 1.0)],
-            None => choose(self, graph, belief, earlier),
+            None => vectorised!(simd => choose(simd, self, graph, belief, earlier)),
         };
         let parts = chosen.iter().map(|&(node, weight)| (node, weight, graph.belief(node)));
         self.complete(graph, belief, parts)
@@ -97,8 +97,9 @@ impl Interpolator {
 }
 
 /// The nodes and weights that lower the bound at `belief` most.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn choose(
+#[inline(always)]
+fn choose<S: Simd>(
+    simd: S,
     this: &mut Interpolator,
     graph: &Graph,
     belief: &Vector,
@@ -141,7 +142,7 @@ fn choose(
             .all(|&block| masses[block as usize * WIDTH..][..WIDTH] != [0.0; WIDTH])
     };
     candidates.retain(|candidate| candidate.fit > 0.0 && within(candidate.node));
-    let chosen = if candidates.is_empty() { Vec::new() } else { weigh(this, graph, belief) };
+    let chosen = if candidates.is_empty() { Vec::new() } else { weigh(simd, this, graph, belief) };
     for (block, _) in belief.by_block() {
         this.inverses[block] = Lanes::splat(ABSENT);
         this.masses[block * WIDTH..][..WIDTH].fill(0.0);
@@ -152,7 +153,12 @@ fn choose(
 /// Chooses weights that fit within the belief and lower the best action's bound most. A variable is
 /// a weight divided by its candidate's fit, and a state's row is divided by the state's mass.
 #[inline(always)]
-fn weigh(this: &mut Interpolator, graph: &Graph, belief: &Vector) -> Vec<(usize, f64)> {
+fn weigh<S: Simd>(
+    simd: S,
+    this: &mut Interpolator,
+    graph: &Graph,
+    belief: &Vector,
+) -> Vec<(usize, f64)> {
     let Interpolator { inverses, ranks, candidates, rows, mixed, work, .. } = this;
     let blank: Row = std::array::from_fn(|column| if column == BOUND { 1.0 } else { 0.0 });
     rows.clear();
@@ -185,7 +191,7 @@ fn weigh(this: &mut Interpolator, graph: &Graph, belief: &Vector) -> Vec<(usize,
         (row[GAIN], row[BOUND]) = (1.0, (top - entry(mixed, action)) / unit);
         rows.push(row);
     }
-    let (shares, pivots) = maximise(rows);
+    let (shares, pivots) = maximise(simd, rows);
     *work += rows.len() * (10 + candidates.len() + pivots * (2 + CANDIDATES / 6));
     let used = candidates.iter().zip(shares).filter(|&(_, share)| share > 1e-12 && share < 1.001);
     used.map(|(candidate, share)| (candidate.node, share * candidate.fit)).collect()

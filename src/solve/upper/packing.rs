@@ -1,6 +1,6 @@
 //! The linear program that chooses the weights of an interpolation.
 
-use multiversion::multiversion;
+use fearless_simd::{f64x4, prelude::*};
 
 /// The most beliefs that one program mixes.
 pub(super) const CANDIDATES: usize = 14;
@@ -17,8 +17,8 @@ const NOISE: f64 = 1e-9;
 
 /// The `x ≥ 0` that allows the largest `δ`, by the simplex method on a condensed tableau, and the
 /// number of pivots. The answer need not be exact, since any weights give a valid bound.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-pub(super) fn maximise(rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
+#[inline(always)]
+pub(super) fn maximise<S: Simd>(simd: S, rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
     // The row in which each column's variable is basic, and the variable that each column holds.
     const SLACK: usize = usize::MAX;
     let mut homes = [SLACK; GAIN + 1];
@@ -44,9 +44,9 @@ pub(super) fn maximise(rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
         // One update then also leaves `−factor / rate` in the pivot's column, as it should.
         pivot[column] = 1.0 + 1.0 / rate;
         for row in rows.iter_mut() {
-            eliminate(row, &pivot, column);
+            eliminate(simd, row, &pivot, column);
         }
-        eliminate(&mut costs, &pivot, column);
+        eliminate(simd, &mut costs, &pivot, column);
         pivot[column] = 1.0 / rate;
         rows[tightest] = pivot;
         let leaving = homes.iter().position(|&home| home == tightest).unwrap_or(SLACK);
@@ -62,9 +62,10 @@ pub(super) fn maximise(rows: &mut [Row]) -> ([f64; CANDIDATES], usize) {
 }
 
 #[inline(always)]
-fn eliminate(row: &mut Row, pivot: &Row, column: usize) {
+fn eliminate<S: Simd>(simd: S, row: &mut Row, pivot: &Row, column: usize) {
     let factor = row[column];
-    for k in 0..row.len() {
-        row[k] -= factor * pivot[k];
+    for (row, pivot) in row.as_chunks_mut().0.iter_mut().zip(pivot.as_chunks().0) {
+        (f64x4::load_array_ref(simd, row) - f64x4::load_array_ref(simd, pivot) * factor)
+            .store_array(row);
     }
 }

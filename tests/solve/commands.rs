@@ -1,0 +1,76 @@
+//! `beliefq solve` and `beliefq evaluate`.
+
+use crate::common::{beliefq, json, refusal};
+
+#[test]
+fn solve_writes_a_policy_that_evaluate_reads() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("new/tiger.json");
+    let path = path.to_str().unwrap();
+    let solved = json(&["solve", "tiger", "--out", path]);
+    assert!(solved["seconds"].is_f64() && solved["files"][0] == path);
+    let judged = json(&["evaluate", "tiger", path, "--episodes", "2e3"]);
+    assert!(judged["episodes"] == 2000 && judged["horizon"] == 270);
+    let error = judged["mean"].as_f64().unwrap() - solved["lower"].as_f64().unwrap();
+    assert!(error.abs() < 4.0 * judged["standard_error"].as_f64().unwrap());
+
+    let changed =
+        beliefq().args(["evaluate", "tiger", path, "--discount", "0.5"]).assert().success();
+    assert!(
+        String::from_utf8_lossy(&changed.get_output().stderr)
+            .contains("made for a model with other")
+    );
+    assert!(refusal(&["evaluate", "cheese", path]).contains("it is for 2 states"));
+    assert!(refusal(&["evaluate", "mountain-car", path]).contains("continuous"));
+}
+
+#[test]
+fn a_method_leaves_out_the_bound_that_it_does_not_give() {
+    let (qmdp, blind) = (
+        json(&["solve", "tiger", "--method", "qmdp"]),
+        json(&["solve", "tiger", "--method", "blind"]),
+    );
+    assert!(qmdp["lower"].is_null() && (qmdp["upper"].as_f64().unwrap() - 189.0).abs() < 1e-6);
+    assert!(blind["upper"].is_null() && (blind["lower"].as_f64().unwrap() + 20.0).abs() < 1e-6);
+}
+
+#[test]
+fn named_policies_need_no_file() {
+    let mean = |model, policy| {
+        json(&["evaluate", model, policy, "--episodes", "300"])["mean"].as_f64().unwrap()
+    };
+    assert!((mean("tiger", "qmdp") - 19.37).abs() < 1.0);
+    assert!((mean("tiger", "blind") + 20.0).abs() < 1e-4);
+    assert!(mean("mountain-car", "random") < -90.0);
+}
+
+#[test]
+fn bad_requests_are_refused_with_the_cause() {
+    for (arguments, cause) in [
+        ("solve tiger --discount 1", "--discount"),
+        ("solve tiger --gap -1", "gap must be 0 or more"),
+        ("solve tiger --time nan", "time must be 0 or more"),
+        ("solve tiger --out policy.txt", ".alpha, .policy or .json"),
+        ("solve tiger --method tib --out policy.json", "no alpha vectors"),
+        ("evaluate tiger qmpd", "random, qmdp"),
+        ("evaluate tiger missing.json", "missing.json"),
+        ("evaluate tiger random --lookahead", "needs a value function"),
+        ("evaluate tiger random --episodes 1", "at least 2 episodes"),
+        ("evaluate tiger random --horizon 0", "at least 1 step"),
+        ("evaluate mountain-car qmdp", "continuous"),
+    ] {
+        let message = refusal(&arguments.split(' ').collect::<Vec<_>>());
+        assert!(message.contains(cause), "{arguments}: {message}");
+    }
+}
+
+#[test]
+fn the_policy_never_overwrites_its_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    std::fs::write(&path, "{}").unwrap();
+    assert!(
+        refusal(&["solve", path.to_str().unwrap(), "--out", path.to_str().unwrap()])
+            .contains("is the model")
+    );
+}
