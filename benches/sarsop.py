@@ -136,7 +136,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder that keeps SARSOP's results for reuse")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.appl.resolve(), arguments.beliefq, arguments.keep or Path(scratch))
+        folder = arguments.keep or Path(scratch)
+        bench = Bench(arguments.appl.resolve(), arguments.beliefq.resolve(), folder)
         bench.folder.mkdir(parents=True, exist_ok=True)
         if arguments.models:
             bench.compare_solvers(arguments.models)

@@ -1,4 +1,14 @@
 //! A policy's return, estimated by simulation.
+//!
+//! ```
+//! use beliefq::{Silent, belief::BeliefMdp, builtin, evaluate, policy::Random};
+//!
+//! let tiger = BeliefMdp::new(&builtin::load("tiger")?)?;
+//! let settings = evaluate::Settings { episodes: Some(500), ..Default::default() };
+//! let report = evaluate::evaluate(&tiger, &Random::new(&tiger), &settings, &Silent)?;
+//! assert!((report.mean + 606.7).abs() < 4.0 * report.standard_error);
+//! # Ok::<(), beliefq::Error>(())
+//! ```
 
 mod episode;
 mod moments;
@@ -29,7 +39,7 @@ const BATCHES: u64 = 256;
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Settings {
-    /// Episodes to run [default: 10,000, or down to 200 where the horizon is long]
+    /// Episodes to run [default: from 200 to 10,000, fewer for long horizons and large models]
     #[serde(deserialize_with = "count::optional")]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = count::parse::<u64>))]
     pub episodes: Option<u64>,
@@ -59,7 +69,7 @@ pub fn evaluate(
     if horizon == 0 {
         return Err(Error::input("the horizon must be at least 1 step"));
     }
-    let episodes = settings.episodes.unwrap_or((3_000_000 / horizon).clamp(200, 10_000));
+    let episodes = settings.episodes.unwrap_or_else(|| enough_episodes(mdp, horizon));
     if episodes < 2 {
         return Err(Error::input("a standard error takes at least 2 episodes"));
     }
@@ -92,6 +102,12 @@ pub fn evaluate(
     batches.sort_by_key(|&(first, _)| first);
     let returns = batches.into_iter().fold(Moments::default(), |all, (_, batch)| all.merge(batch));
     Ok(Report::new(mdp, settings, horizon, returns))
+}
+
+/// A round number of episodes that takes seconds.
+fn enough_episodes(mdp: &dyn Mdp, horizon: u64) -> u64 {
+    let steps = if mdp.space().dimension() <= 32 { 3_000_000 } else { 600_000 };
+    (steps / horizon / 100 * 100).clamp(200, 10_000)
 }
 
 fn long_enough(discount: f64) -> u64 {

@@ -40,14 +40,14 @@ impl Ground {
 pub(super) struct Pool<T>(Mutex<Vec<T>>);
 
 /// One thread's buffers.
-pub(super) trait Bench: Send {
+pub(super) trait Buffers: Send {
     fn new(ground: &Ground) -> Self;
 
     /// The work done since the last call.
     fn take_work(&mut self) -> usize;
 }
 
-impl<T: Bench> Pool<T> {
+impl<T: Buffers> Pool<T> {
     pub fn new() -> Self {
         Self(Mutex::default())
     }
@@ -56,10 +56,10 @@ impl<T: Bench> Pool<T> {
     pub fn with<R>(&self, ground: &Ground, spent: &mut u64, job: impl FnOnce(&mut T) -> R) -> R {
         let lock = || self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let spare = lock().pop();
-        let mut bench = spare.unwrap_or_else(|| T::new(ground));
-        let result = job(&mut bench);
-        *spent += bench.take_work() as u64;
-        lock().push(bench);
+        let mut buffers = spare.unwrap_or_else(|| T::new(ground));
+        let result = job(&mut buffers);
+        *spent += buffers.take_work() as u64;
+        lock().push(buffers);
         result
     }
 
@@ -74,7 +74,8 @@ impl<T: Bench> Pool<T> {
         let size = items.len().div_ceil(8 * rayon::current_num_threads()).max(1);
         let batch = |items: &[I]| {
             let mut work = 0;
-            let all = |bench: &mut T| items.iter().map(|item| job(bench, item)).collect::<Vec<_>>();
+            let all =
+                |buffers: &mut T| items.iter().map(|item| job(buffers, item)).collect::<Vec<_>>();
             (self.with(ground, &mut work, all), work)
         };
         let batches: Vec<_> = items.par_chunks(size).map(batch).collect();

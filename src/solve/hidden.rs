@@ -45,7 +45,7 @@ fn solve(
     let mut values = vec![0.0f64.clamp(scale.floor, scale.ceiling); states];
     let iteration = Iteration {
         discount,
-        tolerance: scale.margin,
+        tolerance: scale.precision(),
         moving: 0..states,
         distance: Distance::UNKNOWN,
     };

@@ -65,7 +65,7 @@ impl Expectation {
         let (first, actions) = (table.to_vec(), self.actions);
         let mut row = vec![0.0; actions];
         let distance = Distance { above: 0.0, ..Distance::UNKNOWN };
-        let (discount, tolerance, moving) = (scale.discount, scale.margin, 0..table.len());
+        let (discount, tolerance, moving) = (scale.discount, scale.precision(), 0..table.len());
         let iteration = Iteration { discount, tolerance, moving, distance };
         let distance = iteration.run(table, meter, |sweep, meter| {
             (0..first.len() / actions).all(|point| {

@@ -30,8 +30,13 @@ impl Scale {
             discount,
             floor,
             ceiling,
-            margin: terms * f64::EPSILON * size / (1.0 - discount),
+            margin: terms * 0.5 * f64::EPSILON * size / (1.0 - discount),
         })
+    }
+
+    /// How close to its fixed point an iteration should come.
+    pub fn precision(&self) -> f64 {
+        self.margin / 8.0
     }
 
     pub fn span(&self) -> f64 {

@@ -40,7 +40,7 @@ pub struct Settings {
     /// Stop after this many seconds, or `inf` [default for the search: 5, and up to 30 on huge models]
     #[cfg_attr(feature = "cli", arg(long, value_name = "SECONDS", allow_negative_numbers = true))]
     pub time: Option<f64>,
-    /// Stop after this much work, which gives the same numbers anywhere; 1e9 takes about a second
+    /// Stop after this much work, which gives the same numbers anywhere; 1e9 takes a second or two
     #[serde(deserialize_with = "count::optional")]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = count::parse::<u64>))]
     pub work: Option<u64>,

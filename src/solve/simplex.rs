@@ -27,7 +27,7 @@ impl OptimalQ {
     /// The most states that a model may have.
     pub const MOST_STATES: usize = 16;
 
-    /// Solves on a budget of `work`, of which 1e9 takes about a second. The result is the same for
+    /// Solves on a budget of `work`, of which 1e9 takes a second or two. The result is the same for
     /// any machine and thread count.
     pub fn new(model: &Pomdp, work: u64, monitor: &dyn Monitor) -> Result<Self> {
         let (states, scale) = (model.states().len(), Scale::of(model)?);

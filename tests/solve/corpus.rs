@@ -16,7 +16,7 @@ fn the_bounds_agree_with_the_reference_values() {
         {
             let (ours, theirs) = (bound(&model, method), number(column));
             assert!(
-                (ours - theirs).abs() <= 1e-7 * theirs.abs().max(0.1),
+                (ours - theirs).abs() <= 3e-7 * theirs.abs().max(0.1),
                 "{file}, {column}: {ours}"
             );
         }

@@ -71,20 +71,16 @@ pub fn read(
     let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
     let text = text::plain_spaces(text::read(path, gzipped)?);
     let file = path.display().to_string();
-    let read = || match text.trim_start().chars().next() {
-        None => Err(Error::input("the file is empty")),
-        Some('{') => json::read(&text, mdp, model).map(Ok),
-        Some('<') => {
-            Ok(appl::read(&text, finite(model)?).map(|policy| (Stored::Vectors(policy), None)))
-        }
-        Some(_) => {
-            Ok(alpha::read(&text, finite(model)?).map(|policy| (Stored::Vectors(policy), None)))
-        }
+    let named = |error: Error| Error::input(format!("{file}: {error}"));
+    let read_vectors = match text.trim_start().chars().next() {
+        None => return Err(named(Error::input("the file is empty"))),
+        Some('{') => return json::read(&text, mdp, model).map_err(named),
+        Some('<') => appl::read,
+        Some(_) => alpha::read,
     };
-    match read() {
-        Ok(Ok(stored)) => Ok(stored),
-        Ok(Err(mistake)) => Err(Error::input(mistake.show(&file, &text).to_string())),
-        Err(error) => Err(Error::input(format!("{file}: {error}"))),
+    match read_vectors(&text, finite(model).map_err(named)?) {
+        Ok(policy) => Ok((Stored::Vectors(policy), None)),
+        Err(mistake) => Err(Error::input(mistake.show(&file, &text).to_string())),
     }
 }
 

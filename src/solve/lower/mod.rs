@@ -18,7 +18,7 @@ pub(super) use library::{Library, Queries};
 
 use super::atlas::{Backer, Outcome};
 use super::budget::Meter;
-use super::ground::{Bench, Ground, Point, Pool};
+use super::ground::{Buffers, Ground, Point, Pool};
 use crate::belief::Filter;
 use crate::mdp::Vector;
 use crate::mdp::lanes::Lanes;
@@ -67,7 +67,7 @@ struct Tools {
     mixed: Vec<Lanes>,
 }
 
-impl Bench for Tools {
+impl Buffers for Tools {
     fn new(ground: &Ground) -> Self {
         let (filter, backer) = (ground.filter.clone(), Backer::new(&ground.model));
         Self { filter, backer, queries: Queries::default(), mixed: Vec::new() }

@@ -97,7 +97,7 @@ impl Index {
         let absent = !support(belief);
         for (state, mass) in belief.iter() {
             let Some(file) = self.files.get(&(state as u32)) else { continue };
-            work += 10 + 2 * file.len();
+            work += 10 + 3 * file.len();
             for entry in file {
                 let reach = |&(state, rate): &(u32, f32)| masses[state as usize] * rate;
                 let [_, a, b, c] = &entry.probes;

@@ -17,7 +17,7 @@ pub(super) use graph::Graph;
 pub(super) use interpolate::Interpolator;
 
 use super::budget::Meter;
-use super::ground::{Bench, Ground, Pool};
+use super::ground::{Buffers, Ground, Pool};
 use super::lower::{Library, Queries};
 use crate::belief::Filter;
 use flow::Task;
@@ -57,7 +57,7 @@ struct Tools {
     queries: Queries,
 }
 
-impl Bench for Tools {
+impl Buffers for Tools {
     fn new(ground: &Ground) -> Self {
         let interpolator = Interpolator::new(ground.model.states().len());
         Self { filter: ground.filter.clone(), interpolator, queries: Queries::default() }
