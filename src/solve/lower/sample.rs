@@ -27,7 +27,7 @@ impl Lower<'_> {
         let count =
             ((beliefs / longest) as usize).min(self.controller.nodes.len() / 200).clamp(4, 32);
         let longest = longest.min((beliefs / 4.0).max(4.0));
-        let mut guide = |index: u64| if index % 2 == 0 { self.guides.pop() } else { None };
+        let mut guide = |index: u64| index.is_multiple_of(2).then(|| self.guides.pop())?;
         let indexes = self.trajectories..self.trajectories + count as u64;
         let jobs: Vec<_> = indexes.map(|index| (index, guide(index).unwrap_or_default())).collect();
         self.trajectories += count as u64;
