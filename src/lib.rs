@@ -33,6 +33,9 @@ pub mod plot;
 #[cfg(feature = "plot")]
 pub mod experiment;
 
+#[cfg(feature = "plot")]
+pub mod jobs;
+
 #[cfg(feature = "cli")]
 pub mod cli;
 

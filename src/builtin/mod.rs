@@ -139,7 +139,7 @@ pub fn named(typed: &str) -> Result<Pomdp> {
 }
 
 /// Whether this names a built-in continuous problem, and no file.
-pub(crate) fn is_continuous(typed: &str) -> bool {
+pub fn is_continuous(typed: &str) -> bool {
     CONTINUOUS.iter().any(|known| known.name.eq_ignore_ascii_case(typed))
         && !Path::new(typed).is_file()
 }

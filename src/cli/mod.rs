@@ -1,6 +1,7 @@
 //! The command line: one file for each command, with arguments in and a report out.
 
 mod check;
+mod completions;
 mod console;
 mod convert;
 mod evaluate;
@@ -13,6 +14,7 @@ mod run;
 mod solve;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
@@ -21,7 +23,7 @@ use console::Console;
 
 /// POMDPs in belief space: ergodicity checks, linear Q-learning, certified values and figures.
 #[derive(Parser)]
-#[command(name = "beliefq", version, after_help = "Start with: beliefq learn tiger")]
+#[command(name = "beliefq", bin_name = "beliefq", version, after_help = "Start with: beliefq learn tiger")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -54,6 +56,8 @@ enum Command {
     Plot(plot::Args),
     /// Write a model in another format
     Convert(convert::Args),
+    /// Print a shell's completions for this command
+    Completions(completions::Args),
 }
 
 /// How a command that ran has ended.
@@ -65,13 +69,21 @@ enum Outcome {
 
 /// Runs the command line, whose first item is the program's name, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments) {
+    run_as(None, arguments.into_iter().collect())
+}
+
+/// [`run`], inside an interpreter: `program` is the script that Slurm jobs should start.
+pub fn run_as(program: Option<PathBuf>, arguments: Vec<OsString>) -> u8 {
+    let mut arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {
             let _ = usage.print();
             return usage.exit_code() as u8;
         }
     };
+    if let Command::Run(args) = &mut arguments.command {
+        args.program = program;
+    }
     let console = Console::new(arguments.json);
     let outcome = rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))
@@ -99,5 +111,6 @@ fn dispatch(command: Command, console: &Console) -> Result<Outcome> {
         Command::Run(args) => run::run(args, console),
         Command::Plot(args) => plot::run(args, console),
         Command::Convert(args) => convert::run(args, console),
+        Command::Completions(args) => completions::run(args, console),
     }
 }

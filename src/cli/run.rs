@@ -34,6 +34,9 @@ pub struct Args {
     /// Options for sbatch, as in `-- --partition=short --time=2:00:00`
     #[arg(last = true, value_name = "SBATCH OPTIONS", requires = "slurm", help_heading = "Slurm")]
     sbatch: Vec<String>,
+    /// What the jobs should start, if that is not the running executable.
+    #[arg(skip)]
+    pub program: Option<PathBuf>,
 }
 
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
@@ -45,7 +48,8 @@ pub fn run(args: Args, console: &Console) -> Result<Outcome> {
     if args.dry_run {
         console.report(&experiment.preview(&out, shard, console)?)?;
     } else if args.slurm {
-        let program = std::env::current_exe().map_err(Error::io("the beliefq program"))?;
+        let program = args.program.map_or_else(std::env::current_exe, Ok);
+        let program = program.map_err(Error::io("the beliefq program"))?;
         let slurm = Slurm { program, tasks: args.tasks.map(|n| n as usize), options: args.sbatch };
         console.report(&experiment.submit(&out, &slurm, console)?)?;
     } else {

@@ -1,13 +1,12 @@
 //! `beliefq solve`.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use super::model::ModelArgs;
 use super::{Console, Outcome};
-use crate::format::policy::{self, Format};
-use crate::solve::{Method, Report, Settings, solve};
-use crate::{Error, Result};
+use crate::Result;
+use crate::jobs::Solved;
+use crate::solve::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,49 +19,15 @@ pub struct Args {
     model: ModelArgs,
 }
 
-#[derive(serde::Serialize)]
-struct Solved {
-    #[serde(flatten)]
-    report: Report,
-    model_hash: String,
-    settings: serde_json::Value,
-    files: Vec<String>,
-}
-
-impl fmt::Display for Solved {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.report)?;
-        self.files.iter().try_for_each(|file| writeln!(f, "written to     {file}"))
-    }
-}
-
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
     if let Some(out) = &args.out {
-        Format::of(out)?;
-        if args.settings.method == Method::Tib {
-            return Err(Error::input(
-                "the Tighter Informed Bound has no alpha vectors to write: leave out --out",
-            ));
-        }
-        if out
-            .canonicalize()
-            .is_ok_and(|out| std::fs::canonicalize(&args.model.model).is_ok_and(|m| m == out))
-        {
-            return Err(Error::input(format!(
-                "{} is the model: give the policy another name",
-                out.display()
-            )));
-        }
+        Solved::check_out(out, &args.settings, args.model.model.as_ref())?;
     }
     let model = args.model.load(console)?;
     console.catch_interrupt();
-    let report = solve(&model, &args.settings, console)?;
-    let settings = serde_json::json!(args.settings);
-    let written = args.out.zip(report.policy.as_deref()).map(|(out, vectors)| {
-        policy::write(&out, vectors, &model, &settings).map(|()| out.display().to_string())
-    });
+    let mut solved = Solved::new(&model, &args.settings, console)?;
+    let written = args.out.map(|out| solved.write(&out, &model));
     // The bounds are shown even if the policy could not be written.
-    let files = written.iter().flatten().cloned().collect();
-    console.report(&Solved { report, model_hash: model.hash(), settings, files })?;
+    console.report(&solved)?;
     written.transpose().map(|_| Outcome::Done)
 }

@@ -39,8 +39,7 @@ use std::path::{Path, PathBuf};
 pub use compare::compare;
 pub use draw::{Drawn, Look, Redraw, plot};
 pub use figures::FigureKind;
-#[cfg(feature = "cli")]
-pub(crate) use figures::forgetting::figure as forgetting_figure;
+pub use figures::forgetting::figure as forgetting_figure;
 pub use one_arm::{Output, learn};
 pub use plan::Shard;
 pub use report::{Pending, Preview, Report};

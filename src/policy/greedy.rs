@@ -135,7 +135,7 @@ impl Point {
     }
 
     /// The state, or why it does not lie in `space`. A belief may miss a sum of 1 by rounding.
-    pub(crate) fn state(&self, space: &Space) -> Result<Vector, String> {
+    pub fn state(&self, space: &Space) -> Result<Vector, String> {
         let dimension = space.dimension();
         let mut state = match self {
             Self::Dense(entries) if entries.len() == dimension => Vector::from_dense(entries),

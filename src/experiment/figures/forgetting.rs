@@ -56,7 +56,7 @@ pub(super) fn stored(arms: &[&Arm], store: &Store) -> Result<Figure> {
 }
 
 /// A panel for each model's curve, all of which were simulated with `settings`.
-pub(crate) fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figure {
+pub fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figure {
     let mut caption = format!(
         "Forgetting on {} (action weights: {}): the distance in total variation between two Bayes \
          filters that see the same actions and observations. One is told the first state, and the \

@@ -112,7 +112,10 @@ pub(super) fn read(
         )));
     }
     let stored = match kind.as_deref() {
-        Some(GREEDY) => Stored::Greedy(parse::<Learned>(text)?.policy(mdp)?),
+        Some(GREEDY) => {
+            let learned = parse::<Learned>(text)?;
+            Stored::Greedy(learned.policy(mdp)?, Box::new(learned))
+        }
         Some(VECTORS) => {
             Stored::Vectors(parse::<Vectors>(text)?.policy(finite(model)?).map_err(Error::Input)?)
         }

@@ -43,8 +43,8 @@ impl Format {
 pub enum Stored {
     /// A solver's policy.
     Vectors(AlphaVectors),
-    /// A learner's policy.
-    Greedy(Greedy),
+    /// A learner's policy, with the data that it was built from.
+    Greedy(Greedy, Box<Learned>),
 }
 
 impl Stored {
@@ -52,7 +52,7 @@ impl Stored {
     pub fn policy(&self) -> &dyn Policy {
         match self {
             Self::Vectors(policy) => policy,
-            Self::Greedy(policy) => policy,
+            Self::Greedy(policy, _) => policy,
         }
     }
 }

@@ -1,0 +1,90 @@
+//! `check`, with its figure and its requirement.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::ergodicity::{self, Report, Settings, Verdict};
+use crate::experiment::forgetting_figure;
+use crate::model::Pomdp;
+use crate::plot::{Format, Style};
+use crate::{Monitor, Result};
+
+/// A property that a script may insist on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Requirement {
+    /// The condition of Melo and Ribeiro's Theorem 2
+    Theorem2,
+    /// Uniform ergodicity
+    Uniform,
+    /// Weak ergodicity, which uniform ergodicity implies
+    Weak,
+}
+
+/// The report of `check`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Checked {
+    /// What was found.
+    #[serde(flatten)]
+    pub report: Report,
+    /// The files that were written.
+    pub files: Vec<PathBuf>,
+}
+
+impl Checked {
+    /// Checks the model and, given a folder, draws the forgetting curve into it.
+    pub fn new(
+        model: &Pomdp,
+        settings: &Settings,
+        out: Option<&Path>,
+        style: Style,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let settings = if out.is_some() { &settings.for_figure(model) } else { settings };
+        let report = ergodicity::check(model, settings, monitor)?;
+        let files = match (out, &report.forgetting) {
+            (Some(folder), Some(curve)) => {
+                let figure = forgetting_figure(&[(&report.model, curve.clone())], settings);
+                figure.save(&stem(folder, &report, style), style, &Format::ALL)?
+            }
+            _ => Vec::new(),
+        };
+        Ok(Self { report, files })
+    }
+
+    /// What stands in the way of a requirement, unless it is met.
+    pub fn shortfall(&self, required: Requirement) -> Option<String> {
+        let summary = &self.report.summary;
+        match (required, summary.verdict) {
+            (Requirement::Theorem2, _) => {
+                (!summary.theorem2).then(|| "Theorem 2 does not hold".into())
+            }
+            (_, Verdict::UniformlyErgodic) | (Requirement::Weak, Verdict::WeaklyErgodic) => None,
+            (_, verdict) => Some(format!("the verdict is `{verdict}`")),
+        }
+    }
+}
+
+impl fmt::Display for Checked {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.report)?;
+        if !self.files.is_empty() {
+            writeln!(f, "\nFiles")?;
+        }
+        self.files.iter().try_for_each(|file| writeln!(f, "  {}", file.display()))
+    }
+}
+
+/// A name that differs with all that the figure depends on, so that no other figure is replaced.
+fn stem(folder: &Path, report: &Report, style: Style) -> PathBuf {
+    let inputs = serde_json::json!([report.model, report.model_hash, report.settings, style]);
+    let hash = Sha256::digest(inputs.to_string());
+    folder.join(format!(
+        "forgetting-{:08x}",
+        u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
+    ))
+}
