@@ -40,7 +40,10 @@ impl Features for Tents {
 
     fn evaluator(&self) -> Evaluator<'_> {
         Box::new(|belief, features| {
-            let right = self.0.partition_point(|anchor| anchor.get(0) < belief.get(0)).clamp(1, self.0.len() - 1);
+            let right = self
+                .0
+                .partition_point(|anchor| anchor.get(0) < belief.get(0))
+                .clamp(1, self.0.len() - 1);
             let (low, high) = (self.0[right - 1].get(0), self.0[right].get(0));
             let share = (belief.get(0) - low) / (high - low);
             features.clear();
@@ -56,7 +59,8 @@ impl Features for Tents {
 
 fn main() -> beliefq::Result<()> {
     let tiger = Problem::load("tiger", &Default::default())?;
-    let anchors = [0.0, 0.03, 0.15, 0.5, 0.85, 0.97, 1.0].map(|p| Vector::from_dense(&[p, 1.0 - p]));
+    let anchors =
+        [0.0, 0.03, 0.15, 0.5, 0.85, 0.97, 1.0].map(|p| Vector::from_dense(&[p, 1.0 - p]));
     let parts = Parts {
         rule: Some(Arc::new(TremblingHand)),
         features: Some(Arc::new(Tents(anchors.into()))),

@@ -14,10 +14,8 @@ use crate::mdp::{Mdp, Space, Vector};
 use crate::policy::Greedy;
 use crate::{Monitor, Result, Rng};
 
-/// The steps of each pilot run that anchors are chosen from.
-const POOL: usize = 8192;
 /// The share of random actions while the greedy policy gathers states.
-const EXPLORATION: f64 = 0.3;
+const EXPLORATION: f64 = 0.1;
 
 pub struct Chooser<'a> {
     pub mdp: &'a dyn Mdp,
@@ -92,7 +90,7 @@ impl Chooser<'_> {
         let (probabilities, mut q) =
             (behaviour.initial(self.mdp.actions()), greedy.map(Greedy::q_function));
         let rng = &mut Rng::stream(self.plan.seed, "anchors", round);
-        let pilot = Pilot::episodes(self.mdp, POOL.max(4 * anchors));
+        let pilot = Pilot::episodes(self.mdp, (8 * anchors).clamp(2048, 1 << 21));
         pilot.run(&mut pool, rng, self.monitor, |state, rng| match &mut q {
             Some(q) if rng.uniform() >= EXPLORATION => q.best(state).0,
             _ => behaviour.draw(&probabilities, rng),
@@ -104,15 +102,15 @@ impl Chooser<'_> {
     fn grown(&self, count: usize) -> Result<Vec<Vector>> {
         let (space, mut anchors) = (self.mdp.space(), self.fixed_anchors());
         let (fixed, mut greedy) = (anchors.len(), None);
-        for (round, halvings) in (0..).zip([5, 3, 2, 0]) {
-            let more = fixed + (count >> halvings) - anchors.len();
+        for (round, &share) in (0..).zip(self.rounds(&self.visits(0, 0, None)?)) {
+            let more = fixed + count * share / 100 - anchors.len();
             self.visits(more, round, greedy.as_ref())?.spread(
                 &space,
                 self.plan.metric,
                 &mut anchors,
                 more,
             );
-            if halvings > 0 && more > 0 {
+            if share < 100 && more > 0 {
                 let features = self.on(anchors.clone())?;
                 let start = self.values_at(greedy.as_ref(), &anchors);
                 let table = Table::new(self.mdp, &*features, None, self.monitor)?;
@@ -122,6 +120,24 @@ impl Chooser<'_> {
             }
         }
         Ok(anchors)
+    }
+
+    /// The percentage of the anchors that is placed by the end of each round. Small rounds at the
+    /// end mend the holes that the last policy falls into, but each costs a table.
+    fn rounds(&self, visited: &Pool) -> &'static [usize] {
+        let (mut simulator, mut successors) = (self.mdp.simulator(), 0);
+        let sample: Vec<_> =
+            visited.states.iter().step_by(visited.states.len().div_ceil(16)).collect();
+        for (state, action) in
+            sample.iter().flat_map(|state| (0..self.mdp.actions()).map(move |a| (state, a)))
+        {
+            simulator.successors(state, action, &mut |_, _| successors += 1);
+        }
+        if successors <= 32 * sample.len() {
+            &[3, 6, 11, 18, 29, 42, 57, 73, 87, 96, 100]
+        } else {
+            &[3, 12, 35, 100]
+        }
     }
 
     fn values_at(&self, greedy: Option<&Greedy>, anchors: &[Vector]) -> Vec<f64> {
@@ -154,7 +170,7 @@ impl Chooser<'_> {
             }
             Some(AnchorSource::Grid) => {
                 let mut rng = Rng::stream(self.plan.seed, "refine", round);
-                (0..POOL).map(|_| draw_uniform(&space, &mut rng)).collect()
+                (0..8 * more.max(128)).map(|_| draw_uniform(&space, &mut rng)).collect()
             }
             _ => self.visits(more, 100 + round, Some(&greedy))?.states,
         };

@@ -1,9 +1,9 @@
-//! How long a run is by default. Costs are modelled and never measured, so that the same command
+//! How long a run is by default, and where it starts. Costs are modelled and never measured, so that the same command
 //! gives the same numbers on any machine.
 
 use super::plan::Plan;
 use super::settings::FeatureKind;
-use super::{Algorithm, pilot};
+use super::{Algorithm, StepSize, pilot};
 use crate::features::Pool;
 use crate::mdp::Mdp;
 
@@ -27,7 +27,7 @@ impl Costs {
         let (blocks, anchors, actions) =
             (pilot::mean_blocks(chain).max(1.0), anchors as f64, mdp.actions() as f64);
         // On large models a state shares its support with few of the anchors.
-        let search = 150.0 + anchors * (0.2 + blocks.min(32.0) / 12.0) + 10.0 * blocks;
+        let search = 150.0 + anchors * (0.2 + blocks.min(32.0) / 10.0) + 10.0 * blocks;
         let features = match plan.features {
             FeatureKind::Belief => blocks * actions / 2.0,
             FeatureKind::Grid => 30.0 + 60.0 * blocks,
@@ -91,4 +91,17 @@ impl Costs {
     pub fn limit_steps(&self, plan: &Plan, glance: bool) -> u64 {
         (4 * plan.steps).min(if glance { round(1e9 / self.learning) } else { u64::MAX })
     }
+}
+
+/// At a discount near 1 the values of a chain that keeps going are nearly one large constant.
+/// Climbing to it from 0 would take most of the run, with steps too large to tell the actions
+/// apart. Such a run starts at that constant, and takes the steps of a shorter horizon.
+pub fn start_level(mdp: &dyn Mdp, limit: &[f64]) -> Option<(f64, StepSize)> {
+    let best = |row: &[f64]| row.iter().copied().fold(f64::MIN, f64::max);
+    let mut values: Vec<_> = limit.chunks(mdp.actions()).map(best).collect();
+    values.sort_by(f64::total_cmp);
+    let [low, middle, high] = [1, 10, 19].map(|twentieths| values[values.len() * twentieths / 20]);
+    let rounded = |x: f64| crate::base::text::number(x, 3).parse().ok();
+    let level = mdp.discount() >= 0.98 && high - low < middle.abs() / 4.0;
+    level.then_some((rounded(middle)?, StepSize::Rescaled(rounded(0.15 / (1.0 - mdp.discount()))?)))
 }

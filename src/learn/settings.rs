@@ -107,7 +107,7 @@ pub struct Settings {
     /// The decay of eligibility traces, for td and sarsa [default: 0]
     #[cfg_attr(feature = "cli", arg(long, value_name = "L", help_heading = "Update"))]
     pub lambda: Option<f64>,
-    /// Every component of θ₀ [default: 0]
+    /// Every component of θ₀ [default: 0, or the values' common level at a discount of 0.98 or more]
     #[cfg_attr(feature = "cli", arg(long, value_name = "X", help_heading = "Update"))]
     pub initial: Option<f64>,
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::anchors::Chooser;
 use super::course::Course;
 use super::driver::{Driver, Source, Stage};
-use super::effort::Costs;
+use super::effort::{Costs, start_level};
 use super::fixed_point::sup_distance;
 use super::guarantee::Guarantee;
 use super::limit::{self, Basis, LimitKind};
@@ -139,6 +139,14 @@ impl Setup {
             settings.limit_steps.unwrap_or(costs.limit_steps(&plan, settings.is_a_glance()));
         let driver = Driver { mdp, plan: &plan, stages: &stages, monitor };
         let (fixed_point, limit) = limit::find(&driver, &stages[stages.len() - 1], limit_steps)?;
+
+        let free = settings.initial.is_none()
+            && settings.step_size.is_none()
+            && settings.sampling.is_none();
+        if free && plan.runs_on_table() && plan.algorithm != Algorithm::FittedVi {
+            (plan.initial, plan.step_size) =
+                start_level(mdp, &limit).unwrap_or((plan.initial, plan.step_size));
+        }
 
         let conditions = Conditions::of(&*features, &mdp.space());
         let evidence = Evidence {

@@ -29,6 +29,9 @@ impl Summary {
         if plan.lambda > 0.0 {
             text += &format!(" and traces of λ = {}", plan.lambda);
         }
+        if plan.initial != 0.0 {
+            text += &format!(", from θ₀ = {}", plan.initial);
+        }
         text
     }
 

@@ -6,7 +6,10 @@ use crate::assert_near;
 use crate::common::{beliefq, json, refusal};
 
 fn number(report: &Value, pointer: &str) -> f64 {
-    report.pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no number at {pointer}"))
+    report
+        .pointer(pointer)
+        .and_then(Value::as_f64)
+        .unwrap_or_else(|| panic!("no number at {pointer}"))
 }
 
 #[test]
@@ -14,11 +17,21 @@ fn the_first_command_learns_the_optimal_policy_and_writes_its_files() {
     let folder = tempfile::tempdir().unwrap();
     let run = beliefq().current_dir(&folder).args(["learn", "tiger", "--json"]).assert().success();
     let report: Value = serde_json::from_slice(&run.get_output().stdout).unwrap();
-    assert_eq!((&report["algorithm"], &report["features"]), (&"q-learning".into(), &"shepard".into()));
+    assert_eq!(
+        (&report["algorithm"], &report["features"]),
+        (&"q-learning".into(), &"shepard".into())
+    );
     assert_eq!(report["guarantee"]["holds"], true);
     assert!(number(&report, "/error/final") < 0.001 * number(&report, "/fixed_point/range"));
-    assert_near(number(&report, "/return/mean"), 19.3714, 4.0 * number(&report, "/return/standard_error"));
-    assert!(number(&report, "/optimum/lower") <= 19.37137 && 19.37136 <= number(&report, "/optimum/upper"));
+    assert_near(
+        number(&report, "/return/mean"),
+        19.3714,
+        4.0 * number(&report, "/return/standard_error"),
+    );
+    assert!(
+        number(&report, "/optimum/lower") <= 19.37137
+            && 19.37136 <= number(&report, "/optimum/upper")
+    );
     for file in report["files"].as_array().unwrap() {
         assert!(folder.path().join(file.as_str().unwrap()).is_file(), "{file}");
     }
@@ -32,19 +45,45 @@ fn the_first_command_learns_the_optimal_policy_and_writes_its_files() {
 
 #[test]
 fn every_algorithm_and_kind_of_features_needs_no_other_option() {
-    let algorithms = "q-learning ibql linear-q replicated-q soft-aggregation td sarsa fitted-vi sampled-vi";
+    let algorithms =
+        "q-learning ibql linear-q replicated-q soft-aggregation td sarsa fitted-vi sampled-vi";
     let choices = algorithms.split(' ').map(|name| ("algorithm", name));
-    for (option, name) in choices.chain(["belief", "aggregation", "grid", "RBF"].map(|name| ("features", name))) {
-        let report = json(&["learn", "tiger", &format!("--{option}"), name, "--steps=3e5", "--seeds=2", "--format=svg"]);
+    for (option, name) in
+        choices.chain(["belief", "aggregation", "grid", "RBF"].map(|name| ("features", name)))
+    {
+        let report = json(&[
+            "learn",
+            "tiger",
+            &format!("--{option}"),
+            name,
+            "--steps=3e5",
+            "--seeds=2",
+            "--format=svg",
+        ]);
         assert_eq!(report[option], name.to_lowercase());
-        assert!(number(&report, "/error/final") < 0.1 * number(&report, "/error/initial"), "{name}: {}", report["error"]);
+        assert!(
+            number(&report, "/error/final") < 0.1 * number(&report, "/error/initial"),
+            "{name}: {}",
+            report["error"]
+        );
     }
 }
 
 #[test]
 fn the_numbers_depend_on_the_seed_and_not_on_the_threads() {
-    for options in [&["--anchors=100"][..], &["--algorithm=linear-q"], &["--restart=0", "--refine=1"]] {
-        let run = |last: &[&str]| json(&[&["learn", "grid-4x3", "--steps=5e4", "--seeds=3", "--format=svg"], options, last].concat());
+    for options in
+        [&["--anchors=100"][..], &["--algorithm=linear-q"], &["--restart=0", "--refine=1"]]
+    {
+        let run = |last: &[&str]| {
+            json(
+                &[
+                    &["learn", "grid-4x3", "--steps=5e4", "--seeds=3", "--format=svg"],
+                    options,
+                    last,
+                ]
+                .concat(),
+            )
+        };
         let alone = run(&["--threads=1"]);
         assert_eq!(alone, run(&["--threads=2"]));
         assert_ne!(alone["error"], run(&["--seed=7"])["error"]);
@@ -55,7 +94,14 @@ fn the_numbers_depend_on_the_seed_and_not_on_the_threads() {
 fn anchors_are_read_from_a_file_as_windows_saves_it() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "\u{feff}1,0\r\n\r\n0.5,0.5\r\n0,1\r\n").unwrap();
-    let report = json(&["learn", "tiger", "--steps=100", "--format=svg", "--anchors", file.path().to_str().unwrap()]);
+    let report = json(&[
+        "learn",
+        "tiger",
+        "--steps=100",
+        "--format=svg",
+        "--anchors",
+        file.path().to_str().unwrap(),
+    ]);
     assert_eq!(report["anchors"], 3);
 }
 

@@ -14,7 +14,10 @@ fn on_belief_features_the_limit_is_the_fast_informed_bound() {
     let rows: Vec<_> = rows.iter().filter(|row| row["file"].ends_with(".pomdp")).collect();
     assert!(rows.len() > 20);
     for row in rows {
-        let setup = prepare(&load(&shared(&format!("corpus/{}", row["file"]))), "features: belief, steps: 1");
+        let setup = prepare(
+            &load(&shared(&format!("corpus/{}", row["file"]))),
+            "features: belief, steps: 1",
+        );
         let fib: f64 = row["fib"].parse().unwrap();
         assert_near(setup.summary().fixed_point.value, fib, 3e-7 * fib.abs());
     }
@@ -44,10 +47,17 @@ fn the_default_learner_meets_its_thresholds() {
 fn one_trajectory_converges_where_the_anchors_recur() {
     for name in ["tiger.95", "cheese.95", "4x3.95", "shuttle.95", "network"] {
         let report = learn(&classic(name), "restart: 0, steps: 1e7");
-        assert!(report.summary.guarantee.holds && share(&report) < 0.07, "{name}: {}", share(&report));
+        assert!(
+            report.summary.guarantee.holds && share(&report) < 0.07,
+            "{name}: {}",
+            share(&report)
+        );
     }
-    for (name, steps) in [("tiger.95", "1e8"), ("cheese.95", "1e8"), ("4x3.95", "2e7"), ("shuttle.95", "2e7")] {
-        let report = learn(&classic(name), &format!("features: belief, restart: 0, steps: {steps}"));
+    for (name, steps) in
+        [("tiger.95", "1e8"), ("cheese.95", "1e8"), ("4x3.95", "2e7"), ("shuttle.95", "2e7")]
+    {
+        let report =
+            learn(&classic(name), &format!("features: belief, restart: 0, steps: {steps}"));
         assert!(share(&report) < 0.03, "{name}: {}", share(&report));
     }
     let report = learn(&classic("network"), "features: belief, restart: 0, steps: 1e6");

@@ -12,14 +12,17 @@ use crate::{assert_near, common};
 fn random_model(states: usize, observations: usize, seed: u64) -> Pomdp {
     let mut rng = Rng::stream(seed, "model", 0);
     let mut row = |length: usize| {
-        let mut row: Vec<_> = (0..length).map(|_| rng.uniform() * rng.below(3).min(1) as f64).collect();
+        let mut row: Vec<_> =
+            (0..length).map(|_| rng.uniform() * rng.below(3).min(1) as f64).collect();
         row[rng.below(length)] += 0.1;
         let sum: f64 = row.iter().sum();
         row.into_iter().map(|x| x / sum).collect::<Vec<_>>()
     };
-    let mut table = |width| (0..2).map(|_| (0..states).map(|_| row(width)).collect()).collect::<Vec<Vec<_>>>();
+    let mut table =
+        |width| (0..2).map(|_| (0..states).map(|_| row(width)).collect()).collect::<Vec<Vec<_>>>();
     let (transitions, emissions) = (table(states), table(observations));
-    Pomdp::from_dense(&transitions, &emissions, &[row(states), row(states)], &row(states), 0.9).unwrap()
+    Pomdp::from_dense(&transitions, &emissions, &[row(states), row(states)], &row(states), 0.9)
+        .unwrap()
 }
 
 /// The joint probability of the observations and each last state, summed over every hidden path.
@@ -27,7 +30,8 @@ fn enumerate(model: &Pomdp, history: &[(usize, usize)]) -> Vec<f64> {
     let states = model.states().len();
     let mut joint = vec![0.0; states];
     for code in 0..states.pow(history.len() as u32 + 1) {
-        let path: Vec<_> = (0..=history.len()).map(|t| code / states.pow(t as u32) % states).collect();
+        let path: Vec<_> =
+            (0..=history.len()).map(|t| code / states.pow(t as u32) % states).collect();
         let step = |(&(action, z), pair): (&(usize, usize), &[usize])| {
             model.transition(action, pair[0]).get(pair[1]) * model.emission(action, pair[1]).get(z)
         };

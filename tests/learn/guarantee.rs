@@ -9,7 +9,8 @@ fn doubts(model: &str, options: &str) -> Vec<(String, Status)> {
     let setup = prepare(&load(model), &format!("{options}, steps: 10"));
     let guarantee = &setup.summary().guarantee;
     let open = guarantee.hypotheses.iter().filter(|hypothesis| hypothesis.status != Status::Met);
-    let open: Vec<_> = open.map(|hypothesis| (hypothesis.name.clone(), hypothesis.status)).collect();
+    let open: Vec<_> =
+        open.map(|hypothesis| (hypothesis.name.clone(), hypothesis.status)).collect();
     assert_eq!(guarantee.holds, open.is_empty() && guarantee.theorem.is_some());
     open
 }
@@ -21,7 +22,12 @@ fn each_hypothesis_fails_for_its_own_cause() {
         ("tiger", "behaviour: 'boltzmann:5'", "fixed", Status::Unmet),
         ("tiger", "step-size: 'constant:0.1'", "(11)", Status::Unmet),
         ("tiger", "step-size: 'polynomial:0.5'", "(11)", Status::Unmet),
-        ("machine-repair", "features: belief, restart: 0, step-size: harmonic", "(11)", Status::Unmet),
+        (
+            "machine-repair",
+            "features: belief, restart: 0, step-size: harmonic",
+            "(11)",
+            Status::Unmet,
+        ),
         ("tiger", "width: 0.1", "kernel", Status::Unmet),
         ("tiger", "algorithm: ibql, shrink: true", "kernel", Status::Unmet),
         ("tiger", "sampling: stratified", "independently", Status::Unmet),
@@ -30,7 +36,10 @@ fn each_hypothesis_fails_for_its_own_cause() {
         ("tiger", "features: belief, restart: 0", "support", Status::NotShown),
     ] {
         let doubts = doubts(model, options);
-        assert!(matches!(&doubts[..], [(name, found)] if name.contains(word) && *found == status), "{options}: {doubts:?}");
+        assert!(
+            matches!(&doubts[..], [(name, found)] if name.contains(word) && *found == status),
+            "{options}: {doubts:?}"
+        );
     }
 }
 
@@ -40,7 +49,8 @@ fn one_trajectory_takes_its_guarantee_from_the_verdict() {
     assert_eq!(doubts("machine-repair", "restart: 0, features: belief"), []);
     for model in ["parity-ring", "sticky-ring"] {
         // Its anchors are visited all the time, and that shows nothing.
-        let statuses: Vec<_> = doubts(model, "restart: 0").into_iter().map(|(_, status)| status).collect();
+        let statuses: Vec<_> =
+            doubts(model, "restart: 0").into_iter().map(|(_, status)| status).collect();
         assert_eq!(statuses, [Status::Unmet, Status::NotShown], "{model}");
         assert_eq!(doubts(model, "restart: 0.1"), [], "{model}");
     }
@@ -67,7 +77,8 @@ fn rules_without_a_theorem_claim_none() {
 
 #[test]
 fn gaussians_as_wide_as_their_spacing_expand_and_narrow_ones_prove_nothing() {
-    let conditions = prepare(&load("tiger"), "features: rbf, anchors: 9, steps: 10").summary().conditions;
+    let conditions =
+        prepare(&load("tiger"), "features: rbf, anchors: 9, steps: 10").summary().conditions;
     assert!(conditions.interpolates && !conditions.proved);
     assert_near(conditions.lipschitz, 1.9, 0.05);
     let narrow = doubts("tiger", "features: rbf, rbf-width: 0.01, algorithm: fitted-vi");
@@ -96,7 +107,8 @@ fn senseless_settings_are_refused_with_the_reason() {
         ("mountain-car", "features: belief", "not beliefs"),
         ("mountain-car", "features: shepard, metric: hellinger", "for beliefs"),
     ] {
-        let refusal = prepare_with(&load(model), options, Parts::default()).err().expect(options).to_string();
+        let refusal =
+            prepare_with(&load(model), options, Parts::default()).err().expect(options).to_string();
         assert!(refusal.contains(reason), "{options}: {refusal}");
     }
 }

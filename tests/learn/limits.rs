@@ -16,15 +16,25 @@ fn error_at(report: &Report, step: u64) -> f64 {
 #[test]
 fn every_theorem_holds_on_every_kind_of_features_that_it_allows() {
     let model = load("machine-repair");
-    for algorithm in ["q-learning", "td", "ibql", "replicated-q", "soft-aggregation", "sampled-vi"] {
-        for features in ["shepard, anchors: 8", "aggregation, anchors: 8", "grid, anchors: 10", "belief"] {
-            let chain = if algorithm == "sampled-vi" { "" } else { ", restart-to: anchors, restart: 1" };
-            let options = format!("algorithm: {algorithm}, features: {features}, steps: 1e6, seeds: 2{chain}");
+    for algorithm in ["q-learning", "td", "ibql", "replicated-q", "soft-aggregation", "sampled-vi"]
+    {
+        for features in
+            ["shepard, anchors: 8", "aggregation, anchors: 8", "grid, anchors: 10", "belief"]
+        {
+            let chain =
+                if algorithm == "sampled-vi" { "" } else { ", restart-to: anchors, restart: 1" };
+            let options = format!(
+                "algorithm: {algorithm}, features: {features}, steps: 1e6, seeds: 2{chain}"
+            );
             let report = learn(&model, &options);
             assert!(report.summary.guarantee.holds, "{options}");
             assert_eq!(report.summary.fixed_point.basis, Basis::Exact, "{options}");
             assert!(report.error.last < error_at(&report, 10_000) / 4.0, "{options}");
-            assert!(report.error.last < 0.02 * report.error.initial, "{options}: {:?}", report.error);
+            assert!(
+                report.error.last < 0.02 * report.error.initial,
+                "{options}: {:?}",
+                report.error
+            );
         }
     }
 }
@@ -67,11 +77,17 @@ fn the_shrinking_kernel_leads_to_theta_star() {
 #[test]
 fn fitted_value_iteration_contracts_at_the_discount() {
     for features in ["shepard", "aggregation", "grid", "belief"] {
-        let report = learn(&load("crying-baby"), &format!("algorithm: fitted-vi, features: {features}, steps: 100"));
+        let report = learn(
+            &load("crying-baby"),
+            &format!("algorithm: fitted-vi, features: {features}, steps: 100"),
+        );
         let (run, discount) = (&report.runs[0], report.summary.model.discount);
         assert!(report.summary.guarantee.holds);
         for (&sweeps, &error) in run.steps.iter().zip(&run.errors) {
-            assert!(error <= report.error.initial * discount.powi(sweeps as i32) + 1e-7, "{features}");
+            assert!(
+                error <= report.error.initial * discount.powi(sweeps as i32) + 1e-7,
+                "{features}"
+            );
         }
     }
 }
@@ -79,7 +95,9 @@ fn fitted_value_iteration_contracts_at_the_discount() {
 #[test]
 fn limits_on_tiger_have_their_known_values() {
     let tiger = load("tiger");
-    let value = |options: &str| prepare(&tiger, &format!("{options}, steps: 10")).summary().fixed_point.value;
+    let value = |options: &str| {
+        prepare(&tiger, &format!("{options}, steps: 10")).summary().fixed_point.value
+    };
     assert_near(value("features: shepard"), 19.3714, 1e-4);
     // The Fast Informed Bound, in closed form.
     assert_near(value("features: belief"), 3400.0 / 39.0, 1e-7);
@@ -94,15 +112,23 @@ fn limits_on_tiger_have_their_known_values() {
 #[test]
 fn a_wide_kernel_makes_rule_10_diverge_and_not_rule_14() {
     let emissions = vec![vec![2.0 / 3.0, 1.0 / 3.0, 0.0], vec![0.0, 1.0 / 3.0, 2.0 / 3.0]];
-    let model = Pomdp::from_dense(&[vec![vec![0.5; 2]; 2]], &[emissions], &[vec![1.0, 0.0]], &[0.5; 2], 0.95);
+    let model = Pomdp::from_dense(
+        &[vec![vec![0.5; 2]; 2]],
+        &[emissions],
+        &[vec![1.0, 0.0]],
+        &[0.5; 2],
+        0.95,
+    );
     let problem = Problem::from_pomdp(&model.unwrap()).unwrap();
     let run = |options: &str| {
-        let shared = "features: aggregation, anchors: [[1, 0], [0.5, 0.5], [0, 1]], restart: 0, steps: 1e6";
+        let shared =
+            "features: aggregation, anchors: [[1, 0], [0.5, 0.5], [0, 1]], restart: 0, steps: 1e6";
         learn(&problem, &format!("{shared}, metric: total-variation, {options}"))
     };
     let assert_theta = |report: &Report, expected: [f64; 3]| {
         let policy = report.runs[0].policy.as_ref().unwrap();
-        for ((theta, limit), expected) in policy.theta.iter().zip(&policy.theta_star).zip(expected) {
+        for ((theta, limit), expected) in policy.theta.iter().zip(&policy.theta_star).zip(expected)
+        {
             assert_near(limit[0], expected, 1e-7);
             assert_near(theta[0], expected, 0.05);
         }
@@ -118,7 +144,9 @@ fn a_wide_kernel_makes_rule_10_diverge_and_not_rule_14() {
 
 #[test]
 fn the_papers_step_sizes_are_far_slower_and_stratified_draws_faster() {
-    let error = |options: &str| learn(&load("tiger"), &format!("steps: 1e6, seeds: 2, {options}")).error.last;
+    let error = |options: &str| {
+        learn(&load("tiger"), &format!("steps: 1e6, seeds: 2, {options}")).error.last
+    };
     let usual = error("step-size: rescaled");
     assert!(error("step-size: harmonic") > 20.0 * usual);
     assert!(error("sampling: stratified") < usual / 3.0);
@@ -149,9 +177,25 @@ fn grid_features_bound_the_optimum_from_above_within_the_papers_bounds() {
     let optimum = std::sync::Arc::new(beliefq::learn::Optimum::of(&baby, &Silent).unwrap());
     for anchors in [2, 5, 33] {
         let parts = beliefq::learn::Parts { optimum: Some(optimum.clone()), ..Default::default() };
-        let setup = crate::prepare_with(&baby, &format!("features: grid, anchors: {anchors}, steps: 10"), parts).unwrap();
+        let setup = crate::prepare_with(
+            &baby,
+            &format!("features: grid, anchors: {anchors}, steps: 10"),
+            parts,
+        )
+        .unwrap();
         let (summary, found) = (setup.summary(), setup.summary().approximation.unwrap());
         assert!(summary.fixed_point.value >= summary.optimum.unwrap().lower - 1e-9);
-        assert!(found.error <= found.bound_13 + found.tolerance && found.bound_13 <= found.bound_4_2);
+        assert!(
+            found.error <= found.bound_13 + found.tolerance && found.bound_13 <= found.bound_4_2
+        );
     }
+}
+
+#[test]
+fn a_large_discount_starts_at_the_values_level_and_says_so() {
+    let changes = beliefq::model::Changes { discount: Some(0.999), ..Default::default() };
+    let tiger = Problem::load("tiger", &changes).unwrap();
+    let (level, from_zero) = (learn(&tiger, "steps: 1e6"), learn(&tiger, "steps: 1e6, initial: 0"));
+    assert!(level.summary.guarantee.holds && level.to_string().contains("θ₀ ="));
+    assert!(level.error.last < from_zero.error.last / 3.0);
 }

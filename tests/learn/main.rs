@@ -30,13 +30,15 @@ fn settings(options: &str) -> Settings {
 /// episodes, and no solving for the optimum.
 fn prepare_with(problem: &Problem, options: &str, parts: Parts) -> beliefq::Result<Setup> {
     let given = settings(options);
-    let quick = Settings { seeds: given.seeds.or(Some(1)), episodes: given.episodes.or(Some(2)), ..given };
+    let quick =
+        Settings { seeds: given.seeds.or(Some(1)), episodes: given.episodes.or(Some(2)), ..given };
     let optimum = parts.optimum.or_else(|| Some(Arc::new(Optimum::default())));
     Setup::with(problem, &quick, Parts { optimum, ..parts }, &Silent)
 }
 
 fn prepare(problem: &Problem, options: &str) -> Setup {
-    prepare_with(problem, options, Parts::default()).unwrap_or_else(|error| panic!("{options}: {error}"))
+    prepare_with(problem, options, Parts::default())
+        .unwrap_or_else(|error| panic!("{options}: {error}"))
 }
 
 fn learn(problem: &Problem, options: &str) -> Report {
@@ -50,5 +52,8 @@ fn share(report: &Report) -> f64 {
 
 #[track_caller]
 fn assert_near(value: f64, expected: f64, tolerance: f64) {
-    assert!((value - expected).abs() <= tolerance, "{value} is not within {tolerance} of {expected}");
+    assert!(
+        (value - expected).abs() <= tolerance,
+        "{value} is not within {tolerance} of {expected}"
+    );
 }

@@ -100,7 +100,8 @@ fn an_own_problem_whose_episodes_end_has_its_closed_form() {
     // Σ 0.4ᵗ (1 − 0.5ᵗ), and the value is linear, so a grid holds it exactly.
     let value = 1.0 / 0.6 - 1.0 / 0.8;
     for options in ["restart: 1", "restart: 0.3", "algorithm: linear-q", "algorithm: sampled-vi"] {
-        let report = learn(&problem, &format!("{options}, anchors: 3, steps: 3e5, episodes: 20000"));
+        let report =
+            learn(&problem, &format!("{options}, anchors: 3, steps: 3e5, episodes: 20000"));
         assert_near(report.summary.fixed_point.value, value, 1e-7);
         assert_near(report.value, value, 0.02);
         assert_near(report.final_return.mean, value, 4.0 * report.final_return.standard_error);
