@@ -8,6 +8,6 @@ restart: 0
 return-points: 0
 anchors: 24
 figures:
-  - {kind: convergence, name: distinguishable, y-range: [0.05, 50]}
+  - {kind: convergence, name: distinguishable, y-range: [0.03, 50]}
   - {kind: belief-chain, name: belief-chain}
   - {kind: forgetting, name: forgetting}

@@ -3,8 +3,11 @@
 use super::results::Outcome;
 use super::{Statistic, distinct, grouped_by};
 use crate::base::text::{counted, grouped, listed};
+use crate::learn::Basis;
 
 const MOST_LISTED: usize = 6;
+/// The most that is said of how arms differ in one respect, in bytes.
+const LONGEST: usize = 500;
 
 /// `tiger (γ = 0.95) and cheese (γ = 0.9)`.
 pub fn models(outcomes: &[&Outcome]) -> String {
@@ -40,9 +43,10 @@ fn aspect(outcomes: &[&Outcome], heading: &str, fact: impl Fn(&Outcome) -> Strin
         return format!("{heading}: {shared}.");
     }
     // The shortest names that tell the groups apart.
-    let namings: [fn(&Outcome) -> String; 4] = [
+    let namings: [fn(&Outcome) -> String; 5] = [
         |o| o.arm.learner.clone(),
         |o| o.arm.model.label.clone(),
+        |o| format!("{} on {}", o.arm.learner, o.arm.model.label),
         |o| o.arm.label(),
         |o| o.arm.name(),
     ];
@@ -50,35 +54,49 @@ fn aspect(outcomes: &[&Outcome], heading: &str, fact: impl Fn(&Outcome) -> Strin
         distinct(outcomes.iter().map(|o| name(o))).len()
             == distinct(outcomes.iter().map(|o| (name(o), fact(o)))).len()
     };
-    let name = namings.iter().find(tells).unwrap_or(&namings[3]);
-    let each = groups.iter().take(MOST_LISTED).map(|(fact, group)| {
+    let name = namings.iter().find(tells).unwrap_or(&namings[4]);
+    let each = groups.iter().map(|(fact, group)| {
         format!("for {}, {fact}", listed(distinct(group.iter().map(|o| name(o))), MOST_LISTED))
     });
-    let more = groups
-        .len()
-        .checked_sub(MOST_LISTED)
-        .filter(|&more| more > 0)
-        .map(|more| format!("and {more} more"));
-    format!("{heading} differs: {}.", each.chain(more).collect::<Vec<_>>().join("; "))
+    match each.collect::<Vec<_>>().join("; ") {
+        details if details.len() <= LONGEST => format!("{heading} differs: {details}."),
+        _ => format!("{heading} differs between the arms."),
+    }
 }
 
-/// The learners and their sampling.
+/// The learners, their sampling and their anchors.
 pub fn method(outcomes: &[&Outcome]) -> String {
-    let sentences = [
-        aspect(outcomes, "Learning", |o| o.summary.learner()),
+    let anchors = |o: &Outcome| counted(o.summary.anchors, "anchor");
+    let counts = || outcomes.iter().map(|outcome| outcome.summary.anchors);
+    let shared = match outcomes.iter().any(|outcome| outcome.runs.len() > 1) {
+        true => ", and a learner’s seeds share their anchors",
+        false => "",
+    };
+    join([
+        // The number of anchors, which differs from model to model, gets a sentence of its own.
+        aspect(outcomes, "Learning", |o| {
+            o.summary.learner().replace(&format!(" at {}", anchors(o)), "")
+        }),
         aspect(outcomes, "Sampling", |o| o.summary.sampling()),
         aspect(outcomes, "Length", |o| format!("{} steps", grouped(o.summary.settings.steps))),
-    ];
-    let sharing = outcomes
-        .iter()
-        .any(|o| o.runs.len() > 1)
-        .then_some(" A learner’s seeds share their anchors.");
-    sentences.join(" ") + sharing.unwrap_or_default()
+        match counts().min().zip(counts().max()) {
+            Some((least, most)) if least < most => {
+                format!("The arms differ in their anchors, from {least} to {most} of them{shared}.")
+            }
+            Some(_) => format!("Each arm has {}{shared}.", anchors(outcomes[0])),
+            None => String::new(),
+        },
+    ])
 }
 
-/// What errors are measured from.
+/// What errors are measured from. That some limit is not exact is said however many there are.
 pub fn limits(outcomes: &[&Outcome]) -> String {
-    aspect(outcomes, "The limit", |outcome| outcome.summary.limit())
+    let sentence = aspect(outcomes, "The limit", |outcome| outcome.summary.limit());
+    let inexact = outcomes.iter().filter(|o| o.summary.fixed_point.basis != Basis::Exact).count();
+    match inexact > 0 && !sentence.contains(':') {
+        true => format!("{sentence} For {inexact} of them it could not be computed exactly."),
+        false => sentence,
+    }
 }
 
 /// How many runs diverged, and `how` they are treated; nothing if none did.

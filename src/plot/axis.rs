@@ -14,17 +14,34 @@ pub struct Axis {
     from: Option<f64>,
     to: Option<f64>,
     ticks: Vec<(f64, Label)>,
+    named: bool,
 }
 
 impl Axis {
     /// An evenly divided axis that spans its data.
     pub fn linear(label: impl Into<Label>) -> Self {
-        Self { label: label.into(), log: false, from: None, to: None, ticks: Vec::new() }
+        Self {
+            label: label.into(),
+            log: false,
+            from: None,
+            to: None,
+            ticks: Vec::new(),
+            named: false,
+        }
     }
 
     /// A logarithmic axis. A line or a band that reaches zero runs off its lower end.
     pub fn log(label: impl Into<Label>) -> Self {
         Self { log: true, ..Self::linear(label) }
+    }
+
+    /// An axis of things that have no order, which stand at 0, 1, 2 and so on.
+    pub fn named(label: impl Into<Label>, names: &[impl AsRef<str>]) -> Self {
+        let axis = Self::linear(label).between(-0.5, names.len() as f64 - 0.5);
+        Self {
+            named: true,
+            ..axis.with_ticks(names.iter().enumerate().map(|(at, name)| (at as f64, name)))
+        }
     }
 
     /// Fixes one end or both. What lies beyond is cut off.
@@ -35,6 +52,11 @@ impl Axis {
     /// Puts ticks at just these values, which are in increasing order, with these labels.
     pub fn with_ticks(self, ticks: impl IntoIterator<Item = (f64, impl Into<Label>)>) -> Self {
         Self { ticks: ticks.into_iter().map(|(at, label)| (at, label.into())).collect(), ..self }
+    }
+
+    /// How many names it has, if it is one of names.
+    pub(super) fn names(&self) -> Option<usize> {
+        self.named.then_some(self.ticks.len())
     }
 
     pub(super) fn is_log(&self) -> bool {
@@ -103,37 +125,30 @@ impl Scale {
 
     /// As many ticks as suit an axis of `length`, where a label takes up `room`.
     pub fn ticks(&self, length: f64, room: impl Fn(&Label) -> f64) -> Ticks {
-        let fits = |ticks: &Ticks| {
-            let apart = |pair: &[(f64, Label)]| {
-                (pair[1].0 - pair[0].0) * length >= (room(&pair[0].1) + room(&pair[1].1)) / 2.0
-            };
-            ticks.major.windows(2).all(apart)
+        let apart = |a: &(f64, Label), b: &(f64, Label)| {
+            (b.0 - a.0) * length >= (room(&a.1) + room(&b.1)) / 2.0
         };
-        let most = match self.given.len() {
-            0 if self.log && self.to - self.from >= 1.0 => 10,
-            0 => ((length / 17.0) as usize).clamp(5, 8),
-            given => given,
+        if !self.given.is_empty() {
+            // A tick that is too near the one before it loses its label.
+            let mut ticks =
+                self.placed((self.given.clone(), self.given.iter().map(|t| t.0).collect()));
+            ticks.major.dedup_by(|next, kept| !apart(kept, next));
+            return ticks;
+        }
+        let by_decades = self.log && self.to - self.from >= 1.0;
+        let most = if by_decades { 10 } else { ((length / 17.0) as usize).clamp(5, 8) };
+        let [from, to] =
+            [self.from, self.to].map(|end| if self.log { 10f64.powf(end) } else { end });
+        let at_most = |count| match by_decades {
+            true => self.placed(self.decades(count, length)),
+            false => self.placed((round_numbers(from, to, count), Vec::new())),
         };
-        let mut choices = (1..=most).rev().map(|count| self.at_most(count, length));
-        choices.find(fits).unwrap_or_default()
+        let fits = |ticks: &Ticks| ticks.major.windows(2).all(|pair| apart(&pair[0], &pair[1]));
+        (1..=most).rev().map(at_most).find(fits).unwrap_or_default()
     }
 
-    /// The number of ticks that were given.
-    pub fn given_ticks(&self) -> usize {
-        self.given.len()
-    }
-
-    fn at_most(&self, count: usize, length: f64) -> Ticks {
-        let (major, minor): (Vec<(f64, Label)>, Vec<f64>) = if !self.given.is_empty() {
-            let major = self.given.iter().step_by(self.given.len().div_ceil(count)).cloned();
-            (major.collect(), self.given.iter().map(|tick| tick.0).collect())
-        } else if !self.log {
-            (round_numbers(self.from, self.to, count), Vec::new())
-        } else if self.to - self.from < 1.0 {
-            (round_numbers(10f64.powf(self.from), 10f64.powf(self.to), count), Vec::new())
-        } else {
-            self.decades(count, length)
-        };
+    /// Ticks at those of the values that are in range.
+    fn placed(&self, (major, minor): (Vec<(f64, Label)>, Vec<f64>)) -> Ticks {
         let shown =
             |value: f64| Some(self.share(value)).filter(|s| (-1e-9..1.0 + 1e-9).contains(s));
         Ticks {
@@ -154,7 +169,8 @@ impl Scale {
             _ => Vec::new(),
         };
         if span < 2.0 && count > 3 {
-            return (multiples(&[1.0, 2.0, 5.0]).map(|v| (v, typeset(v))).collect(), minor);
+            let digits: &[f64] = if count > 6 { &[1.0, 2.0, 5.0] } else { &[1.0, 3.0] };
+            return (multiples(digits).map(|v| (v, typeset(v))).collect(), minor);
         }
         let strides = [1, 2, 3, 4, 5, 10, 20, 25, 50, 100, 200];
         let stride = strides.into_iter().find(|s| span <= f64::from(*s) * count as f64);

@@ -3,9 +3,9 @@
 use plotters::style::{RGBColor, WHITE};
 
 use super::canvas::{Align, Canvas, Rect, depth};
-use super::frame::{TICK, horizontal_ticks};
-use super::palette::{self, Pen};
+use super::palette;
 use super::style::Sizes;
+use super::ticks::{RULE, Setting, TICK, horizontal_ticks};
 use super::{Axis, Ink, Label, export};
 
 /// Pixels along a side of the picture. A picture has none of the seams that small polygons show.
@@ -133,10 +133,12 @@ pub(super) fn colour_bar(
     let width = (room.width - 16.0).min(170.0);
     let bar = Rect { left: room.centre().0 - width / 2.0, width, height: 5.0, ..room };
     canvas.image(bar, picture(256, 1, |n| palette::shade(n as f64 / 255.0)));
-    canvas.outline(&bar.corners(), Pen::hairline(palette::TEXT));
+    canvas.outline(&bar.corners(), RULE);
     let scale = Axis::linear("").scale([low, high].into_iter(), 0.0);
     let ticks = scale.ticks(width, |label| label.width(sizes.tick) + sizes.tick);
-    let below = bar.height + TICK + horizontal_ticks(canvas, &ticks, bar, f64::INFINITY, sizes);
+    let below = bar.height
+        + TICK
+        + horizontal_ticks(canvas, &ticks, bar, Setting::Level(f64::INFINITY), sizes);
     let lines = label.wrap(sizes.label, room.width);
     canvas.lines(&lines, sizes.label, (bar.centre().0, bar.top + below), Align::Centre);
     below + depth(&lines, sizes.label)

@@ -2,20 +2,18 @@
 
 use super::axis::{Scale, Ticks};
 use super::canvas::{Align, Canvas, Rect, Spot, depth};
-use super::palette::{GRID, Pen, TEXT};
+use super::palette::{GRID, Pen};
 use super::panel::Axes;
 use super::style::Sizes;
+use super::ticks::{RULE, Setting, TICK, horizontal_ticks, strokes, widest};
 use super::{Label, Mark, Panel};
 
-/// The length of a tick.
-pub const TICK: f64 = 2.5;
 /// The space between a tick and its label, and between that and the axis's label.
 const GAP: f64 = 2.0;
 /// The height of the strip that [`Mark::Rug`] and [`Mark::Strip`] are drawn in.
 pub const STRIP: f64 = 6.0;
 /// An equilateral triangle's height over its side.
 pub const EQUILATERAL: f64 = 0.866_025;
-const RULE: Pen = Pen::hairline(TEXT);
 
 /// A panel's axes, fitted to its data and its size.
 pub struct Frame<'a> {
@@ -35,6 +33,7 @@ struct Side {
     scale: Scale,
     ticks: Ticks,
     label: Vec<Label>,
+    setting: Setting,
 }
 
 impl<'a> Frame<'a> {
@@ -57,18 +56,25 @@ impl<'a> Frame<'a> {
         let wrap = |label: &Label, shown: bool, length: f64| {
             if shown { label.wrap(sizes.label, length + 6.0) } else { Vec::new() }
         };
-        let most = tick_width(&across, area);
-        let room =
-            |label: &Label| widest(&label.wrap(sizes.tick, most), sizes.tick) + sizes.tick * 0.6;
+        let setting = x.names().map_or(Setting::Level(f64::INFINITY), |count| {
+            // A name cannot be guessed from its neighbours as a number can, so none is left out.
+            let room = area.width / count as f64 - sizes.tick;
+            let all = across.ticks(area.width, |_| 0.0).major;
+            let fits = all.iter().all(|(_, name)| name.widest_word(sizes.tick) <= room);
+            if fits { Setting::Level(room) } else { Setting::Upwards }
+        });
         let x = Side {
-            ticks: across.ticks(area.width, room),
+            ticks: across
+                .ticks(area.width, |label| setting.width(label, sizes.tick) + sizes.tick * 0.6),
             label: wrap(&x.label, labelled.0, area.width),
             scale: across,
+            setting,
         };
         let y = Side {
             ticks: up.ticks(area.height, |_| sizes.tick * 1.9),
             label: wrap(&y.label, labelled.1, area.height),
             scale: up,
+            setting: Setting::Level(f64::INFINITY),
         };
         Self { panel, sizes, shape: Shape::Cartesian { x: x.into(), y: y.into() }, area }
     }
@@ -76,9 +82,8 @@ impl<'a> Frame<'a> {
     /// The room that it needs to the left and to the right of its area.
     pub fn margins(&self) -> (f64, f64) {
         let Shape::Cartesian { x, y } = &self.shape else { return (4.5, 4.5) };
-        let (size, most) = (self.sizes.tick, tick_width(&x.scale, self.area));
         let overhang = |tick: Option<&(f64, Label)>, end: f64| {
-            let half = |label: &Label| widest(&label.wrap(size, most), size) / 2.0;
+            let half = |label: &Label| x.setting.width(label, self.sizes.tick) / 2.0;
             tick.map_or(0.0, |(at, label)| half(label) - (at - end).abs() * self.area.width)
         };
         let left = self.tick_margin(y) + depth(&y.label, self.sizes.label);
@@ -195,8 +200,8 @@ impl<'a> Frame<'a> {
         }
         let left = area.left - self.tick_margin(y) - depth(&y.label, sizes.label);
         canvas.lines(&y.label, sizes.label, (left, area.centre().1), Align::Upwards);
-        let most = tick_width(&x.scale, area);
-        let below = TICK + horizontal_ticks(canvas, &x.ticks, area, most, sizes);
+
+        let below = TICK + horizontal_ticks(canvas, &x.ticks, area, x.setting, sizes);
         canvas.lines(
             &x.label,
             sizes.label,
@@ -205,43 +210,4 @@ impl<'a> Frame<'a> {
         );
         below + depth(&x.label, sizes.label)
     }
-}
-
-/// The width at which a tick's label wraps. Only names do: numbers are thinned out instead.
-fn tick_width(scale: &Scale, area: Rect) -> f64 {
-    match scale.given_ticks() {
-        0 => f64::INFINITY,
-        count => (area.width / count as f64 - 6.0).max(28.0),
-    }
-}
-
-fn widest<'a>(labels: impl IntoIterator<Item = &'a Label>, size: f64) -> f64 {
-    labels.into_iter().map(|label| label.width(size)).fold(0.0, f64::max)
-}
-
-/// Each tick's place and length.
-fn strokes(ticks: &Ticks) -> impl Iterator<Item = (f64, f64)> {
-    let major = ticks.major.iter().map(|tick| (tick.0, TICK));
-    major.chain(ticks.minor.iter().map(|&at| (at, TICK * 0.55)))
-}
-
-/// Draws ticks under `area`, with labels that wrap at `most`. Returns the labels' height.
-pub fn horizontal_ticks(
-    canvas: &mut Canvas,
-    ticks: &Ticks,
-    area: Rect,
-    most: f64,
-    sizes: Sizes,
-) -> f64 {
-    let across = |share: f64| area.left + share * area.width;
-    for (at, length) in strokes(ticks) {
-        canvas.line(&[(across(at), area.bottom()), (across(at), area.bottom() + length)], RULE);
-    }
-    let mut height: f64 = 0.0;
-    for (at, label) in &ticks.major {
-        let lines = label.wrap(sizes.tick, most);
-        canvas.lines(&lines, sizes.tick, (across(*at), area.bottom() + TICK + 1.5), Align::Centre);
-        height = height.max(depth(&lines, sizes.tick));
-    }
-    height + 1.5 + 0.5
 }

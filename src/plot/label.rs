@@ -11,6 +11,8 @@ use super::{escape, fonts};
 /// The distance between baselines, as a multiple of the type size.
 pub(super) const LEADING: f64 = 1.18;
 
+/// A line may end after one of these, as well as at a space.
+const BREAKS: &str = "-_/:";
 const MACRON: char = '\u{304}';
 
 /// A line of text. One made from a string is set exactly as given; see also [`Label::math`].
@@ -114,6 +116,12 @@ impl Label {
         size * KNOWN.with_borrow_mut(|known| *known.entry(self.clone()).or_insert_with(measure))
     }
 
+    /// The least width that it can be wrapped to without breaking a word.
+    pub(super) fn widest_word(&self, size: f64) -> f64 {
+        let words = self.0.split_inclusive(|(c, _)| *c == ' ' || BREAKS.contains(*c));
+        words.map(|word| Self(word.into()).width(size)).fold(0.0, f64::max)
+    }
+
     /// Lines no wider than `width`, broken at spaces where that is enough.
     pub(super) fn wrap(&self, size: f64, width: f64) -> Vec<Label> {
         let (mut lines, mut rest) = (Vec::new(), &self.0[..]);
@@ -127,7 +135,7 @@ impl Label {
             }
             let most = ends.partition_point(fits).max(1);
             let breaks = |end: &usize| {
-                rest.get(*end).is_none_or(|next| next.0 == ' ') || "-_/".contains(rest[end - 1].0)
+                rest.get(*end).is_none_or(|next| next.0 == ' ') || BREAKS.contains(rest[end - 1].0)
             };
             let end = (1..=most).rev().find(breaks).unwrap_or(most);
             lines.push(Self(rest[..end].into()));

@@ -82,6 +82,10 @@ fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
         let ((x, lower), (_, upper)) =
             (frame.place(point.x, ends(point).0), frame.place(point.x, ends(point).1));
         match series.mark {
+            Mark::Level if matches!(series.ink, Ink::Nth(_)) => {
+                let y = frame.place(0.0, point.y).1;
+                canvas.line(&[(area.left, y), (area.right(), y)], pen);
+            }
             Mark::Level => {
                 // Two dashed rules that nearly meet would blur into one thick one.
                 let rules = if lower - upper > 1.5 {
@@ -160,13 +164,13 @@ pub fn sample(canvas: &mut Canvas, mark: Mark, ink: Ink, banded: bool, area: Rec
     let (pen, (x, y)) = (ink.pen(), area.centre());
     let rule = |y| [(area.left, y), (area.right(), y)];
     match mark {
-        Mark::Level if banded => {
+        Mark::Level if banded && !matches!(ink, Ink::Nth(_)) => {
             canvas.fill(&area.corners(), pen.colour.mix(LEVEL_OPACITY));
             canvas.line(&rule(area.top), pen);
             canvas.line(&rule(area.bottom()), pen);
         }
         Mark::Line | Mark::JoinedMarkers | Mark::Level => {
-            if banded && mark == Mark::Line {
+            if banded && mark != Mark::JoinedMarkers {
                 canvas.fill(&area.corners(), pen.colour.mix(BAND_OPACITY));
             }
             canvas.line(&rule(y), pen);

@@ -32,6 +32,7 @@ mod palette;
 mod panel;
 mod style;
 mod table;
+mod ticks;
 
 pub use axis::Axis;
 pub(crate) use axis::{extent, typeset};

@@ -37,7 +37,8 @@ pub enum Mark {
     Markers,
     /// Markers with error bars, joined by a line.
     JoinedMarkers,
-    /// For each point a rule across the panel at `y`, or a band between two rules.
+    /// For each point a rule across the panel at `y`, in its band. In the reference ink the band
+    /// is a pair of bounds, and the rules are at its edges.
     Level,
     /// A cross at each point, moved to the panel's edge if it lies beyond.
     Crosses,

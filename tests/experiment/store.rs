@@ -89,6 +89,27 @@ fn a_changed_experiment_runs_only_what_is_new_and_keeps_the_old() {
 }
 
 #[test]
+fn a_failed_run_stops_no_other_and_is_tried_again() {
+    let failing = "  too wide: {features: rbf, rbf-width: 1e3}\nsweep:";
+    let lab = Lab::new(SMALL.replace("sweep:", failing));
+    for (done, reused) in [(12, 0), (0, 12)] {
+        let report = lab.ending(2, "run experiment.yaml --out out").0;
+        assert_eq!(
+            report["runs"],
+            serde_json::json!({"done": done, "reused": reused, "failed": 6})
+        );
+        assert!(
+            report["failures"][0]
+                .as_str()
+                .unwrap()
+                .starts_with("too wide, initial = 0 on growth: ")
+        );
+    }
+    lab.json("plot out --partial");
+    assert_eq!(lab.rows("out/summary.csv").len(), 4);
+}
+
+#[test]
 fn a_dry_run_counts_and_writes_nothing() {
     let lab = Lab::new(SMALL);
     let preview = lab.json("run experiment.yaml --dry-run");

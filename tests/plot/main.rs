@@ -55,6 +55,20 @@ fn every_style_has_its_width_and_holds_long_labels() {
 }
 
 #[test]
+fn no_name_on_an_axis_is_left_out() {
+    let names: Vec<_> = (0..12).map(|n| format!("polynomial{n}")).collect();
+    let panel = Panel::new(Axis::named("schedule", &names), Axis::linear("return"));
+    let folder = tempfile::tempdir().unwrap();
+    let files = Figure::new(vec![panel.clone()], "").save(
+        &folder.path().join("f"),
+        Style::Icml,
+        &[Format::Svg],
+    );
+    assert!(fs::read_to_string(&files.unwrap()[0]).unwrap().contains(&names.join("; ")));
+    assert!(is_within_its_page(&picture(vec![panel], Style::Icml)));
+}
+
+#[test]
 fn a_curve_that_reaches_zero_leaves_a_logarithmic_axis() {
     let points = (0..=100).map(|t| Point::new(t.into(), (20.0 - f64::from(t)).max(0.0)));
     let panel = Panel::new(Axis::linear(""), Axis::log("")).with(Series::line("", points));

@@ -86,13 +86,14 @@ fn panel(curve: &Forgetting) -> Panel {
         true => Axis::log(label),
         false => Axis::linear(label).between(-0.03, 1.03),
     };
+    // A short axis would otherwise get ticks at half steps.
+    let whole =
+        (0..shown.len()).filter(|_| shown.len() < 10).map(|step| (step as f64, step.to_string()));
+    let x = Axis::linear(Label::math("step $t$")).with_ticks(whole);
     let bound = curve.bound.iter().map(|bound| {
         let points =
             bound.iter().take(shown.len()).enumerate().map(|(step, &y)| Point::new(step as f64, y));
         Series::line("Doeblin bound", points).ink(Ink::Reference)
     });
-    bound.fold(
-        Panel::new(Axis::linear(Label::math("step $t$")), y).with(Series::line("simulated", means)),
-        Panel::with,
-    )
+    bound.fold(Panel::new(x, y).among("models").with(Series::line("simulated", means)), Panel::with)
 }

@@ -13,19 +13,19 @@ pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
     let facets = facets::split(outcomes, None);
     let drawn: Vec<Vec<Series>> =
         facets.iter().map(|facet| series(facet, plan.statistic)).collect();
-    // The panels of one model share a floor, as they share their scale.
-    let floor_of = |facet: &Facet| {
+    // The panels of one model are cut alike, as they share their scale.
+    let window_of = |facet: &Facet| {
         let peers = facets.iter().zip(&drawn).filter(|(other, _)| other.model() == facet.model());
-        floor(&peers.flat_map(|(_, series)| series).collect::<Vec<_>>())
+        window(&peers.flat_map(|(_, series)| series).collect::<Vec<_>>())
     };
-    let floors: Vec<Option<f64>> = facets.iter().map(floor_of).collect();
-    let panels = facets.iter().zip(drawn).zip(&floors).map(|((facet, series), &floor)| {
-        let y = Axis::linear("discounted return").between(floor, None);
+    let windows: Vec<Option<(f64, f64)>> = facets.iter().map(window_of).collect();
+    let panels = facets.iter().zip(drawn).zip(&windows).map(|((facet, series), &window)| {
+        let y = Axis::linear("discounted return").between(window.map(|w| w.0), window.map(|w| w.1));
         series
             .into_iter()
             .fold(facet.head(plan.panel(time_axis(&facet.outcomes()), y)), Panel::with)
     });
-    let is_cut = plan.y_range[0].is_none() && floors.iter().any(Option::is_some);
+    let is_cut = plan.y_range[0].is_none() && windows.iter().any(Option::is_some);
     let seeds = caption::seeds(outcomes.iter().map(|outcome| outcome.runs.len()), plan.statistic);
     let caption = caption::join([
         format!(
@@ -68,13 +68,15 @@ fn curve(outcome: &Outcome, statistic: Statistic) -> Vec<Point> {
 }
 
 /// Where to cut the axis, if the first policies are so bad that they would flatten all later ones.
-fn floor(all: &[&Series]) -> Option<f64> {
+fn window(all: &[&Series]) -> Option<(f64, f64)> {
     let ends = |point: &Point| point.interval.map_or([point.y; 2], |(lower, upper)| [lower, upper]);
     let (least, _) = extent(all.iter().flat_map(|series| &series.points).flat_map(ends))?;
     let late = all.iter().flat_map(|series| &series.points[series.points.len() / 2..]);
     let (low, high) = extent(late.flat_map(ends))?;
     let room = high.abs().max(high - low).max(0.02 * (high - least));
-    (least < low - 2.0 * room).then_some(low - room)
+    let best =
+        all.iter().flat_map(|series| &series.points).map(|point| point.y).fold(high, f64::max);
+    (least < low - 2.0 * room).then_some((low - room, best + 0.1 * (best - low + room)))
 }
 
 fn series(facet: &Facet, statistic: Statistic) -> Vec<Series> {

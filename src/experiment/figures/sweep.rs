@@ -58,11 +58,7 @@ fn axis<'a>(option: &str, outcomes: &[&'a Outcome]) -> (Axis, Option<Vec<&'a str
         swept().map(|outcome| amount(outcome, option)).collect::<Option<Vec<_>>>()
     else {
         let names = distinct(swept().filter_map(|outcome| outcome.arm.value(option)));
-        let axis = Axis::linear(label).between(-0.5, names.len() as f64 - 0.5);
-        return (
-            axis.with_ticks(names.iter().enumerate().map(|(at, name)| (at as f64, name))),
-            Some(names),
-        );
+        return (Axis::named(label, &names), Some(names));
     };
     values.sort_by(f64::total_cmp);
     values.dedup();

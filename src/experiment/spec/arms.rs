@@ -17,8 +17,10 @@ use crate::model::Changes;
 
 const MOST_ARMS: usize = 100_000;
 /// The points of the return figure. They are taken whatever is drawn, so that asking for that
-/// figure later needs no new run.
-const RETURN_POINTS: usize = 10;
+/// figure later needs no new run. A short run has fewer, lest they outweigh its learning.
+fn return_points(steps: Option<u64>) -> usize {
+    if steps.is_some_and(|steps| steps < 1_000_000) { 5 } else { 10 }
+}
 
 struct Source<'a> {
     node: Node<'a>,
@@ -218,7 +220,7 @@ impl Maker<'_> {
         let place = learner.node.unwrap_or(model.node);
         let (changes, mut settings) =
             options::typed(options).or_else(|why| place.fail(why.to_string()))?;
-        settings.return_points.get_or_insert(RETURN_POINTS);
+        settings.return_points.get_or_insert(return_points(settings.steps));
         let sweeps_algorithm = swept.iter().any(|(option, _)| option == "algorithm");
         let name = learner.label.as_deref().or(sweeps_algorithm.then_some("learner"));
         let (hash, problem) = self.load(model, &changes)?;
