@@ -1,7 +1,7 @@
 # One trajectory on two models that differ only in whether a state can be recognised.
 models:
-  - {model: models/rooms-with-beacon.yaml, label: with a distinguishable state}
-  - {model: models/rooms.yaml, label: without one}
+  - {model: models/rooms-with-beacon.yaml, label: rooms with a distinguishable state}
+  - {model: models/rooms.yaml, label: rooms without one}
 seeds: 6
 steps: 1e7
 restart: 0

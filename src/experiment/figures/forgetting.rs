@@ -12,6 +12,8 @@ use crate::{Error, Monitor, Result};
 const RECORD: &str = "forgetting";
 /// Distances below this are rounding error.
 const ROUNDING: f64 = 1e-14;
+/// The steps that are shown even if the filters agree sooner.
+const FEWEST: usize = 5;
 
 fn key(model: &Model) -> String {
     store::key(&(RECORD, &model.hash, Settings::default()))
@@ -71,28 +73,36 @@ pub fn figure(curves: &[(&str, Forgetting)], settings: &Settings) -> Figure {
     if curves.iter().any(|(_, curve)| curve.bound.is_some()) {
         caption += " The dashed line is the proved bound on its expectation.";
     }
-    Figure::new(curves.iter().map(|(model, curve)| panel(curve).titled(model)).collect(), caption)
+    // Rates are compared by their slopes, so the panels share both axes.
+    let longest = curves.iter().map(|(_, curve)| resolved(curve)).fold(FEWEST, usize::max);
+    let panels = curves.iter().map(|(model, curve)| panel(curve, longest).titled(model));
+    Figure::new(panels.collect(), caption)
 }
 
-fn panel(curve: &Forgetting) -> Panel {
-    let is_resolved = |&(&mean, &margin): &(&f64, &f64)| mean > ROUNDING && margin < mean / 2.0;
-    let resolved = curve.distance.iter().zip(&curve.margin).take_while(is_resolved).count();
-    let shown = &curve.distance[..curve.distance.len().min(resolved.max(5))];
+/// How many steps the simulation resolves.
+fn resolved(curve: &Forgetting) -> usize {
+    let steps = curve.distance.iter().zip(&curve.margin);
+    steps.take_while(|&(&mean, &margin)| mean > ROUNDING && margin < mean / 2.0).count()
+}
+
+fn panel(curve: &Forgetting, steps: usize) -> Panel {
+    let (resolved, steps) = (resolved(curve), steps.min(curve.distance.len()));
+    let shown = &curve.distance[..steps.min(resolved.max(FEWEST))];
     let means = shown.iter().zip(&curve.margin).enumerate().map(|(step, (&mean, margin))| {
         Point::new(step as f64, mean).within((mean - margin).max(0.0), (mean + margin).min(1.0))
     });
     let label = "distance between the filters";
-    let y = match resolved >= 5 && shown.iter().any(|&distance| distance < 0.1 * shown[0]) {
+    let y = match resolved >= FEWEST && shown.iter().any(|&distance| distance < 0.1 * shown[0]) {
         true => Axis::log(label),
         false => Axis::linear(label).between(-0.03, 1.03),
     };
     // A short axis would otherwise get ticks at half steps.
-    let whole =
-        (0..shown.len()).filter(|_| shown.len() < 10).map(|step| (step as f64, step.to_string()));
-    let x = Axis::linear(Label::math("step $t$")).with_ticks(whole);
+    let whole = (0..steps).filter(|_| steps < 10).map(|step| (step as f64, step.to_string()));
+    let x =
+        Axis::linear(Label::math("step $t$")).between(0.0, (steps - 1) as f64).with_ticks(whole);
     let bound = curve.bound.iter().map(|bound| {
         let points =
-            bound.iter().take(shown.len()).enumerate().map(|(step, &y)| Point::new(step as f64, y));
+            bound.iter().take(steps).enumerate().map(|(step, &y)| Point::new(step as f64, y));
         Series::line("Doeblin bound", points).ink(Ink::Reference)
     });
     bound.fold(Panel::new(x, y).among("models").with(Series::line("simulated", means)), Panel::with)
