@@ -69,7 +69,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Pomdp> {
     parse_as(text::read(path, gzipped)?, format, &stem, &path.display().to_string())
 }
 
-/// Reads a model from text. `name` names it unless the text does, and stands for the file in errors.
+/// Reads a model from text. `name` stands for the file's name, in the model and in errors.
 ///
 /// ```
 /// use beliefq::format::{Format, parse};

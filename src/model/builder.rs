@@ -18,9 +18,12 @@ type Fill<'a> = Box<dyn FnMut(usize, usize, &mut Entries) + 'a>;
 /// ```
 /// use beliefq::model::Builder;
 ///
-/// let model = Builder::new("coin", ["heads", "tails"], ["peek", "toss"], ["saw-heads", "saw-tails"])
+/// let model = Builder::new("coin", ["heads", "tails"], ["peek", "toss"], ["H", "T"])
 ///     .discount(0.9)
-///     .transitions(|action, state, row| if action == 0 { row.add(state, 1.0) } else { row.uniform() })
+///     .transitions(|action, state, row| match action {
+///         0 => row.add(state, 1.0),
+///         _ => row.uniform(),
+///     })
 ///     .emissions(|_, next, row| {
 ///         row.add(next, 0.8);
 ///         row.add(1 - next, 0.2);

@@ -149,7 +149,7 @@ fn start_beliefs_that_overlap_fit_only_yaml() {
 #[rustfmt::skip]
 const AWKWARD: [&str; 24] = [
     "start", "uniform", "identity", "T", "reset", "1", "0", "010", "1.0", "no", "null", "a b", "a_b", "-",
-    "<<", "a: b", "#c", "<&\">", "状態", "é\n", "~", "x\u{a0}y", "'q\\", "Start",
+    "<<", "a: b", "#c !,", "<&\">", "状態", "é\n", "~", "x\u{a0}y", "'q\\", "Start",
 ];
 
 fn fill(weights: &[u64], row: &mut Entries) {

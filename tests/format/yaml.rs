@@ -107,6 +107,7 @@ fn a_fault_is_shown_with_its_line_and_its_fix() {
         ("[left, right]", "left, right", 2, "[a, b, c]"),
         ("[left, right]", "[left, right", 2, "closing ]"),
         ("[left, right]", "[left, r\u{fffd}ght]", 2, "UTF-8"),
+        ("[left, right]", "[!left, right]", 2, "a name is missing"),
         ("[left, right]", "0", 2, "whole number"),
         ("start: uniform", "Discount: 0.9", 5, "given twice"),
         ("start: uniform", "start: unifrom", 5, "did you mean `uniform`"),

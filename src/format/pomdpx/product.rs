@@ -138,7 +138,7 @@ impl<'a> Product<'a> {
         Ok(())
     }
 
-    /// Gives a factor's variables the values of a column, and returns their part of the joint index.
+    /// Gives a factor's variables the values of a column, and returns their part of the index.
     #[inline(always)]
     fn settle(&self, factor: &Factor, mut column: u32, values: &mut [u32]) -> usize {
         let mut joint = 0;

@@ -24,7 +24,7 @@ impl Tree {
         leaf: impl FnMut(&[Applying], &mut Context) -> Reading<usize>,
     ) -> Reading<Self> {
         let variables = context.variables;
-        // In the order in which a step settles them, so that a reward is known as soon as it can be.
+        // In the order in which a step settles them, so that a reward is known early.
         let mut order: Vec<usize> = (0..table.parents).collect();
         order.sort_by_key(|&position| table.slots[position]);
         order.retain(|&position| variables.size(table.slots[position]) > 1);

@@ -256,7 +256,7 @@ impl Writer<'_> {
         writeln!(self.out, "    </Parameter>\n  </Func>\n</RewardFunction>")
     }
 
-    /// Opens a table. Of `parents` it names those that are `kept`, and those that some pattern tests.
+    /// Opens a table, naming the `parents` that are `kept` or that some pattern tests.
     fn begin<'p>(
         &mut self,
         tag: &str,

@@ -23,10 +23,27 @@ pub(crate) fn prepare(mut text: String) -> String {
     if text.trim_start().starts_with('{') && text.contains("\\u") {
         text = join_surrogates(&text);
     }
+    if text.contains('!') {
+        text = space_after_tags(&text);
+    }
     if !text.ends_with('\n') {
         text.push('\n');
     }
     text
+}
+
+/// The parser panics on a tag that runs straight into a comma, as in `[!a, b]`.
+fn space_after_tags(text: &str) -> String {
+    let (mut spaced, mut in_tag) = (String::with_capacity(text.len()), false);
+    for c in text.chars() {
+        if in_tag && c == ',' {
+            spaced.push(' ');
+        }
+        let begins = c == '!' && !spaced.ends_with(|before: char| before.is_alphanumeric());
+        in_tag = begins || in_tag && c != ',' && !c.is_whitespace();
+        spaced.push(c);
+    }
+    spaced
 }
 
 fn join_surrogates(mut text: &str) -> String {
@@ -92,6 +109,8 @@ pub(super) fn slip(source: &str, at: usize) -> &'static str {
     let has = |pattern: fn(&[u8]) -> bool| line.as_bytes().windows(3).any(pattern);
     if line.contains('\u{a0}') {
         " (this line has a no-break space: use an ordinary one)"
+    } else if line.contains(" !") || line.contains("[!") {
+        " (a name that begins with ! needs quotes)"
     } else if line.contains(['“', '”', '‘', '’']) {
         " (this line has curly quotes: use straight ones)"
     } else if line.contains(", ") && has(|w| matches!(w, [b'0'..=b'9', b',', b'0'..=b'9'])) {

@@ -78,7 +78,7 @@ fn scalar(text: &str) -> String {
     }
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
-        _ if is_plain(c) => c.into(),
+        _ if is_plain(c) && c != '!' => c.into(),
         _ => format!("\\u{:04x}", c as u32),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
