@@ -1,0 +1,147 @@
+"""One function for each command. `beliefq COMMAND --help` describes its options."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable
+
+from . import _core
+from ._errors import InputError, RequirementError
+from ._figure import Figure
+from ._model import ModelLike, pomdp, prepare
+from ._options import (
+    Changes,
+    CheckOptions,
+    EvaluateOptions,
+    Floats,
+    LearnOptions,
+    Place,
+    PlotOptions,
+    RunOptions,
+    SolveOptions,
+    encode,
+    place,
+)
+from ._policy import Policy
+from ._record import Result
+from ._results import CheckResult, EvaluateResult, LearnResult, RunResult, SolveResult, draw
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def info(model: ModelLike | None = None, **changes: Unpack[Changes]) -> Result:
+    """A POMDP's sizes, sparsity and range of rewards; with no model, the built-in ones."""
+    return Result(_core.catalogue() if model is None else pomdp(model, changes)._core.info())
+
+
+def check(model: ModelLike, **options: Unpack[CheckOptions]) -> CheckResult:
+    """Decides whether the belief chain is ergodic, and whether Theorem 2 says so.
+
+    `policy` weights the actions, as a list or by name. `require` is `theorem2`, `uniform` or
+    `weak`, and raises `RequirementError` unless that is proved. The other options are `effort`,
+    and for the forgetting curve `horizon`, `runs`, `seed`, `out` and `style`.
+    """
+    model, settings = prepare(model, options)
+    report, shortfall = _core.check(model._core, settings)
+    result = CheckResult(report)
+    if shortfall is not None:
+        RequirementError(f"`require` is unmet: {shortfall}")._raise_with(result)
+    return result
+
+
+def learn(model: ModelLike, **options: Unpack[LearnOptions]) -> LearnResult:
+    """Learns on several seeds, and measures the error against the algorithm's exact limit.
+
+    The main options are `algorithm`, `features`, `steps`, `seeds`, `seed`, `restart` and
+    `anchors`, which is a count, a file, or an array with a belief in each row. `beliefq learn
+    --help` lists them all; `--lambda` is `lambda_`. Files are written only if `out` names a folder.
+    """
+    model, settings = prepare(model, options)
+    report, outcome = _core.learn(model._core, settings)
+    return LearnResult(report, model, outcome)
+
+
+def solve(model: ModelLike, **options: Unpack[SolveOptions]) -> SolveResult:
+    """Bounds the optimal value at the start from both sides.
+
+    `method` is `point-based`, `blind`, `qmdp`, `fib` or `tib`. The search stops at a `gap`, after
+    a `time` in seconds, or after an amount of `work`, which gives the same numbers anywhere.
+    `memory` is in megabytes, and `out` is a file for the policy.
+    """
+    model, settings = prepare(model, options)
+    report, policy, failure = _core.solve(model._core, settings)
+    result = SolveResult(report, model, policy)
+    if failure is not None:
+        failure._raise_with(result)
+    return result
+
+
+def evaluate(
+    model: ModelLike,
+    policy: Policy | Place | Callable[[Floats], int | str],
+    **options: Unpack[EvaluateOptions],
+) -> EvaluateResult:
+    """Estimates a policy's discounted return by simulation.
+
+    `policy` is a `Policy`, a policy file, `random`, `qmdp`, `fib`, `blind`, or any function from
+    a belief to an action. The options are `episodes`, `horizon`, `lookahead` and `seed`.
+    """
+    found, settings = prepare(model, options)
+    player: _core.Policy | Callable[[Floats], int] | None = None
+    if isinstance(policy, Policy):
+        name, player = type(policy).__name__, policy._for(found)._core
+    elif callable(policy):
+        name = getattr(policy, "__name__", type(policy).__name__)
+
+        def act(belief: Floats) -> int:
+            return found._index("action", policy(belief))
+
+        player = act
+    else:
+        name = place(policy, "the policy")
+    return EvaluateResult(_core.evaluate(found._core, name, player, settings))
+
+
+def run(experiment: Place, **options: Unpack[RunOptions]) -> RunResult:
+    """Runs an experiment file, reusing the runs that its folder of results holds, and draws it.
+
+    The options are `out`, `dry_run`, `shard`, `no_draw`, `style` and `format`, and for a cluster
+    `slurm`, `tasks` and `sbatch`, a list of that program's options.
+    """
+    result = RunResult(_core.run(place(experiment, "the experiment"), program(), encode(options)))
+    if "failures" in result and result.failures:
+        InputError("\n  ".join(["some runs failed:", *result.failures]))._raise_with(result)
+    return result
+
+
+def plot(results: Place, **options: Unpack[PlotOptions]) -> RunResult:
+    """Redraws the figures and tables of a folder that `run` or `learn` wrote.
+
+    The options are `out`, `partial`, `style`, `format`, `statistic` and `figure`.
+    """
+    return RunResult(_core.plot(place(results, "the folder"), encode(options)))
+
+
+def compare(
+    learners: Mapping[str, LearnResult], kind: str = "convergence", *, style: str | None = None
+) -> Figure:
+    """One figure of several results of `learn`, each under its label."""
+    if not isinstance(learners, Mapping) or not all(
+        isinstance(result, LearnResult) for result in learners.values()
+    ):
+        raise InputError("give a dictionary from labels to results of `learn`")
+    return draw(learners, kind, style)
+
+
+def program() -> str:
+    """This installation's `beliefq` script, which is what a Slurm job must start."""
+    running = Path(sys.argv[0] if sys.argv else "")
+    if running.stem == "beliefq" and running.is_file():
+        return str(running.absolute())
+    beside = shutil.which("beliefq", path=sysconfig.get_path("scripts"))
+    return beside or shutil.which("beliefq") or "beliefq"

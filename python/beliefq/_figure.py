@@ -1,0 +1,68 @@
+"""A figure, held in memory."""
+
+from __future__ import annotations
+
+import base64
+import html
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+from ._errors import FileError, InputError
+from ._options import Place, place
+
+_ENDINGS = ("pdf", "svg", "png", "csv", "caption.txt")
+_DOTS_PER_INCH = 300
+_SCREEN_DOTS_PER_INCH = 120
+
+
+class Figure:
+    """A finished figure, with its data and a caption to suggest. A notebook shows it."""
+
+    def __init__(self, caption_file: Path) -> None:
+        stem = str(caption_file).removesuffix("caption.txt")
+        paths = {ending: Path(stem + ending) for ending in _ENDINGS}
+        self._files = {ending: p.read_bytes() for ending, p in paths.items() if p.is_file()}
+
+    @staticmethod
+    def _drawn(draw: Callable[[str], None]) -> Figure:
+        """The one figure that `draw` saves into a folder."""
+        with tempfile.TemporaryDirectory() as folder:
+            draw(folder)
+            (picture,) = Path(folder).glob("*.png")
+            return Figure(picture.with_suffix(".caption.txt"))
+
+    @property
+    def caption(self) -> str:
+        return self._files.get("caption.txt", b"").decode().strip()
+
+    def save(self, path: Place) -> None:
+        """Writes a `.pdf`, `.svg` or `.png` file, or the figure's data as `.csv`."""
+        file = Path(place(path, "the path"))
+        content = self._files.get(file.suffix[1:].lower())
+        if content is None:
+            held = ", ".join(f".{ending}" for ending in _ENDINGS[:-1] if ending in self._files)
+            raise InputError(f"{file}: this figure's file must end in one of {held}")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+                draft = Path(folder, file.name)
+                draft.write_bytes(content)
+                draft.replace(file)
+        except OSError as cause:
+            raise FileError(f"{file}: {cause.strerror}") from cause
+
+    def __repr__(self) -> str:
+        return f"<Figure: {self.caption}>"
+
+    def _repr_html_(self) -> str:
+        if "png" in self._files:
+            picture, kind = self._files["png"], "png"
+            pixels = int.from_bytes(picture[16:20], "big")
+            width = f' width="{pixels * _SCREEN_DOTS_PER_INCH // _DOTS_PER_INCH}"'
+        elif "svg" in self._files:
+            picture, kind, width = self._files["svg"], "svg+xml", ""
+        else:
+            return ""
+        source = f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+        return f'<img src="{source}"{width} alt="{html.escape(self.caption)}">'

@@ -1,0 +1,148 @@
+"""Policies: callable on beliefs."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import floats, frozen
+from ._errors import InputError
+from ._model import Model, ModelLike, resolve
+from ._options import Changes, Floats, Integers, Place, place
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Policy:
+    """Chooses an action's index for a belief, or for each along the last axis of an array."""
+
+    def __init__(self, core: _core.Policy, model: Model, settings: object = None) -> None:
+        self._core, self._settings = core, settings
+        self.model = model
+
+    def __call__(self, beliefs: ArrayLike) -> Any:
+        shape, actions, _ = self._act(beliefs, each=False)
+        return actions.reshape(shape) if shape else int(actions[0])
+
+    def value(self, beliefs: ArrayLike) -> Any:
+        """The value that the policy expects from each belief."""
+        shape, _, values = self._act(beliefs, each=False)
+        return values.reshape(shape) if shape else float(values[0])
+
+    def save(self, path: Place) -> None:
+        """Writes a `.json` file or, for alpha vectors, also `.alpha` or `.policy`."""
+        self._core.write(place(path, "the path"), json.dumps(self._settings))
+
+    def _act(self, beliefs: ArrayLike, each: bool) -> tuple[tuple[int, ...], Integers, Floats]:
+        array = floats(beliefs, "beliefs")
+        if array.ndim == 0 or array.shape[-1] == 0:
+            raise InputError("a belief has a number for each state")
+        return array.shape[:-1], *self._core.act(array.reshape(-1, array.shape[-1]), each)
+
+    def _for(self, model: Model) -> Policy:
+        """This policy on a model, which it must fit as its file would have to."""
+        if (model.hash, model.actions) == (self.model.hash, self.model.actions):
+            return self
+        return _from_file(self._file(), model, self._settings)
+
+    def _file(self) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "policy.json"))
+            return Path(folder, "policy.json").read_bytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_file, (self._file(), self.model, self._settings)
+
+
+class LearnedPolicy(Policy):
+    """Greedy in Q(b, a) = φ(b) · θ[:, a]."""
+
+    @cached_property
+    def _data(self) -> Any:
+        return json.loads(self._core.data() or "{}")
+
+    def q(self, beliefs: ArrayLike) -> Floats:
+        """The value of each action, along a new last axis in place of the states."""
+        shape, _, values = self._act(beliefs, each=True)
+        return values.reshape(*shape, len(self.model.actions))
+
+    @cached_property
+    def anchors(self) -> Floats:
+        """`[anchor, state]`."""
+        points = self._data["anchors"]
+        anchors = np.zeros((len(points), self.model._core.sizes()[0]))
+        for row, point in zip(anchors, points):
+            if isinstance(point, dict):
+                row[point["indices"]] = point["values"]
+            else:
+                row[:] = point
+        return frozen(anchors)
+
+    @cached_property
+    def theta(self) -> Floats:
+        """The estimate, `[anchor, action]`."""
+        return frozen(np.array(self._data["theta"], np.float64))
+
+    @cached_property
+    def theta_star(self) -> Floats:
+        """The limit that it was measured against, `[anchor, action]`."""
+        return frozen(np.array(self._data["theta_star"], np.float64))
+
+    def __repr__(self) -> str:
+        return f"<LearnedPolicy for {self.model.name}: {len(self.theta)} anchors>"
+
+
+class AlphaPolicy(Policy):
+    """Takes the action of the vector α with the largest b · α."""
+
+    @cached_property
+    def _arrays(self) -> tuple[Integers, Floats]:
+        actions = np.zeros(self._core.count(), np.int64)
+        vectors = np.zeros((len(actions), self.model._core.sizes()[0]))
+
+        def visit(index: int, action: int, values: Floats) -> None:
+            actions[index], vectors[index] = action, values
+
+        self._core.visit_vectors(visit)
+        actions.flags.writeable = False
+        return actions, frozen(vectors)
+
+    @property
+    def actions(self) -> Integers:
+        """Each vector's action."""
+        return self._arrays[0]
+
+    @property
+    def vectors(self) -> Floats:
+        """`[vector, state]`."""
+        return self._arrays[1]
+
+    def __repr__(self) -> str:
+        return f"<AlphaPolicy for {self.model.name}: {self._core.count()} vectors>"
+
+
+def load_policy(path: Place, model: ModelLike, **changes: Unpack[Changes]) -> Policy:
+    """Reads a `.json`, `.alpha` or `.policy` file, and checks that it fits the model."""
+    model = resolve(model, changes)
+    core = _core.Policy.read(model._core, place(path, "the policy"))
+    return (AlphaPolicy if core.count() else LearnedPolicy)(core, model)
+
+
+def _from_file(content: bytes, model: Model, settings: object) -> Policy:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "policy.json")
+        path.write_bytes(content)
+        try:
+            policy = load_policy(path, model)
+        except InputError as misfit:
+            raise InputError(str(misfit).removeprefix(f"{path}: ")) from None
+    policy._settings = settings
+    return policy

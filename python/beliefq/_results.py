@@ -1,0 +1,154 @@
+"""What each command returns. The annotated attributes are the main keys of its JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._figure import Figure
+from ._model import Model
+from ._options import Floats, Integers, encode
+from ._policy import AlphaPolicy, LearnedPolicy
+from ._record import Record, Result
+
+
+class CheckResult(Result):
+    """The verdict on a belief chain, with its witness."""
+
+    verdict: str
+    theorem2: bool
+    sentence: str
+    distinguishable: list[str]
+    hidden_chain: Record
+    witness: Record | None
+    doeblin: Record | None
+    forgetting: Record | None
+
+    def figure(self, *, style: str | None = None) -> Figure:
+        """The forgetting curve."""
+        report, options = json.dumps(self._data), encode({"style": style})
+        return Figure._drawn(lambda out: _core.draw_forgetting(report, out, options))
+
+    def _figures(self) -> list[Figure]:
+        return [] if self.forgetting is None else [self.figure()]
+
+
+class LearnResult(Result):
+    """A learner's seeds: their curves, how near the limit they came, and the first's policy."""
+
+    algorithm: str
+    features: str
+    steps: int
+    seeds: int
+    value: float
+    guarantee: Record
+    fixed_point: Record
+    error: Record
+    return_: Record
+    files: list[str]
+
+    def __init__(self, report: tuple[str, str], model: Model, outcome: str) -> None:
+        super().__init__(report)
+        self._model, self._outcome = model, outcome
+
+    @cached_property
+    def _runs(self) -> list[dict[str, Any]]:
+        return list(json.loads(self._outcome)[1])
+
+    @cached_property
+    def policy(self) -> LearnedPolicy:
+        """The greedy policy of the first seed."""
+        core = _core.Policy.learned(self._model._core, json.dumps(self._runs[0]["policy"]))
+        return LearnedPolicy(core, self._model, self._data["settings"])
+
+    @property
+    def anchors(self) -> Floats:
+        """`[anchor, state]`. Their number is `result["anchors"]`."""
+        return self.policy.anchors
+
+    @property
+    def theta(self) -> Floats:
+        """The first seed's estimate, `[anchor, action]`."""
+        return self.policy.theta
+
+    @property
+    def theta_star(self) -> Floats:
+        """The limit that errors are measured from, `[anchor, action]`."""
+        return self.policy.theta_star
+
+    @cached_property
+    def checkpoints(self) -> Integers:
+        """The steps at which the error was measured."""
+        longest = max((run["steps"] for run in self._runs), key=lambda steps: steps[-1:])
+        return np.array(longest, dtype=np.int64)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The distance from the limit, `[seed, checkpoint]`; NaN once a seed has diverged."""
+        curves = [dict(zip(run["steps"], run["errors"])) for run in self._runs]
+        steps = self.checkpoints.tolist()
+        return np.array([[curve.get(step) for step in steps] for curve in curves], np.float64)
+
+    @cached_property
+    def returns(self) -> Floats:
+        """The mean return of each seed's final policy."""
+        return np.array([run["return"]["mean"] for run in self._runs], np.float64)
+
+    def figure(self, kind: str = "convergence", *, style: str | None = None) -> Figure:
+        """`convergence`, `return`, `parameters`, `value-function` or `belief-chain`."""
+        return draw({self.algorithm: self}, kind, style)
+
+    def _figures(self) -> list[Figure]:
+        return [self.figure()]
+
+
+def draw(learners: Mapping[str, LearnResult], kind: str, style: str | None) -> Figure:
+    outcomes = [(str(label), result._outcome) for label, result in learners.items()]
+    options = encode({"kind": kind, "style": style})
+    return Figure._drawn(lambda out: _core.draw_learners(outcomes, out, options))
+
+
+class SolveResult(Result):
+    """Certified bounds on the optimal value at the start, with the policy if there is one."""
+
+    lower: float | None
+    upper: float | None
+    gap: float | None
+    stopped: str
+    seconds: float
+
+    def __init__(self, report: tuple[str, str], model: Model, policy: _core.Policy | None) -> None:
+        super().__init__(report)
+        settings = self._data["settings"]
+        self.policy = None if policy is None else AlphaPolicy(policy, model, settings)
+
+
+class EvaluateResult(Result):
+    """A policy's estimated return."""
+
+    mean: float
+    standard_error: float
+    interval: Floats
+    episodes: int
+    horizon: int
+
+
+class RunResult(Result):
+    """What `run` or `plot` did, with the figures that it drew, by name."""
+
+    files: list[str]
+
+    def __init__(self, report: tuple[str, str]) -> None:
+        super().__init__(report)
+        files = [Path(file) for file in self._data.get("files", ())]
+        stems = {file.with_suffix("") for file in files if file.suffix in (".pdf", ".svg", ".png")}
+        self.figures = {stem.name: Figure(Path(f"{stem}.caption.txt")) for stem in sorted(stems)}
+
+    def _figures(self) -> list[Figure]:
+        return list(self.figures.values())

@@ -1,0 +1,170 @@
+"""Gymnasium environments for any model, stepped in Rust.
+
+Importing this module registers `beliefq/Belief-v0`, whose `model` is an argument of
+`gymnasium.make` and `gymnasium.make_vec`.
+"""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from . import _core
+from ._errors import InputError
+from ._model import Model, ModelLike, Pomdp, resolve
+from ._options import Changes, Floats, whole
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+__all__ = ["BeliefEnv", "BeliefVectorEnv"]
+
+
+class _Episodes:
+    """What both forms share."""
+
+    model: Model
+
+    def _prepare(
+        self, model: Model, count: int, observe: str, reward: str, horizon: int | None
+    ) -> tuple[Space[Any], Space[Any]]:
+        """Returns the spaces of one environment's observations and actions."""
+        if observe not in ("belief", "observation"):
+            raise InputError(f"`observe` is `belief` or `observation`, not {observe!r}")
+        if reward not in ("sampled", "expected"):
+            raise InputError(f"`reward` is `sampled` or `expected`, not {reward!r}")
+        horizon = None if horizon is None else whole(horizon, "horizon", 1)
+        self.model, self._hidden = model, isinstance(model, Pomdp)
+        self._settings = count, observe == "belief", reward == "expected", horizon
+        self._core = _core.Environments(model._core, *self._settings)
+        size, actions, _ = model._core.sizes()
+        if self._hidden and observe == "observation":
+            return Discrete(self._core.signals()), Discrete(actions)
+        return Box(0.0, 1.0, (size,), np.float64), Discrete(actions)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy goes on from the same point, with the same random numbers."""
+        memo[id(self.model)] = self.model
+        twin = type(self).__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves the episode behind, as Gymnasium's own do: it needs a reset."""
+        return {name: value for name, value in vars(self).items() if name != "_core"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._core = _core.Environments(self.model._core, *self._settings)
+
+
+class BeliefEnv(_Episodes, gymnasium.Env[Any, Any]):
+    """One episode at a time of a model.
+
+    `observe` is `belief`, or `observation` for the raw one. Before the first step the raw one is
+    `len(model.observations)`, plus the start belief's index if the model has several.
+
+    `reward` is `sampled`, or `expected` for its mean under the belief, which has less variance
+    and tells nothing of the hidden state.
+
+    An episode terminates in a state that no action leaves and in which none pays, and is
+    truncated after `horizon` steps. `info` holds the hidden `state` and the raw `observation`.
+    """
+
+    def __init__(
+        self,
+        model: ModelLike,
+        observe: str = "belief",
+        *,
+        reward: str = "sampled",
+        horizon: int | None = None,
+        render_mode: None = None,
+        **changes: Unpack[Changes],
+    ) -> None:
+        if render_mode is not None:
+            raise InputError("this environment does not render")
+        spaces = self._prepare(resolve(model, changes), 1, observe, reward, horizon)
+        self.observation_space, self.action_space = spaces
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._core.reset(int(self.np_random.integers(2**63)))
+        seen, _, _, _, state, observation = self._core.step(None)
+        return seen, {"state": state, "observation": observation} if self._hidden else {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        try:
+            stepped = self._core.step(action.__index__())
+        except (AttributeError, TypeError, OverflowError):
+            stepped = self._core.step(self.model._index("action", action))
+        seen, reward, terminated, truncated, state, observation = stepped
+        info = {"state": state, "observation": observation} if self._hidden else {}
+        return seen, reward, terminated, truncated, info
+
+
+class BeliefVectorEnv(_Episodes, VectorEnv[Any, Any, Any]):
+    """`num_envs` independent copies of `BeliefEnv`, stepped by one call.
+
+    The step after an episode has ended ignores its action, and starts the next episode.
+    """
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        model: ModelLike,
+        num_envs: int = 1,
+        observe: str = "belief",
+        *,
+        reward: str = "sampled",
+        horizon: int | None = None,
+        max_episode_steps: int | None = None,
+        **changes: Unpack[Changes],
+    ) -> None:
+        self.num_envs = whole(num_envs, "num_envs", 1)
+        horizon = max_episode_steps if horizon is None else horizon
+        spaces = self._prepare(resolve(model, changes), self.num_envs, observe, reward, horizon)
+        self.single_observation_space, self.single_action_space = spaces
+        self.observation_space = batch_space(spaces[0], self.num_envs)
+        self.action_space = batch_space(spaces[1], self.num_envs)
+        self._all = np.ones(self.num_envs, np.bool_)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if options:
+            raise InputError("reset() takes no options: each episode starts again by itself")
+        super().reset(seed=seed)
+        self._core.reset(int(self.np_random.integers(2**63)))
+        seen, _, _, _, states, observations = self._core.step_all(None)
+        return seen, self._info(states, observations)
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Any, Floats, NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]:
+        actions = np.asarray(actions)
+        if actions.dtype.kind not in "iu" or actions.ndim != 1:
+            raise InputError("the actions must be a flat array of indexes")
+        stepped = self._core.step_all(np.require(actions, np.int64, ["C", "A"]))
+        seen, rewards, terminated, truncated, states, observations = stepped
+        return seen, rewards, terminated, truncated, self._info(states, observations)
+
+    def _info(self, states: object, observations: object) -> dict[str, Any]:
+        if not self._hidden:
+            return {}
+        masks = {"_state": self._all.copy(), "_observation": self._all.copy()}
+        return {"state": states, "observation": observations, **masks}
+
+
+gymnasium.register(
+    "beliefq/Belief-v0", f"{__name__}:BeliefEnv", vector_entry_point=f"{__name__}:BeliefVectorEnv"
+)

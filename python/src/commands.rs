@@ -1,0 +1,152 @@
+//! One function for each command: options in, a report out.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use beliefq::experiment::{self, Experiment, Look, Output, Redraw, Shard, Slurm};
+use beliefq::jobs::{Checked, Evaluated, Solved};
+use beliefq::learn::Setup;
+use beliefq::{Monitor, Result};
+use pyo3::prelude::*;
+
+use crate::job::{Report, exception, job, json, refusal, report};
+use crate::model::Model;
+use crate::options::Options;
+use crate::policy::{Function, Policy};
+
+/// The `beliefq` command, which is the script `program`. Returns its exit status.
+#[pyfunction]
+pub fn command_line(py: Python, program: PathBuf, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| beliefq::cli::run_as(Some(program), arguments))
+}
+
+/// Also says why `require` is unmet, if it is.
+#[pyfunction]
+pub fn check(py: Python, model: Model, options: &str) -> PyResult<(Report, Option<String>)> {
+    let mut options = Options::new(options)?;
+    let (settings, require) = (options.settings()?, options.one("require")?);
+    let (out, style) = (options.one::<PathBuf>("out")?, options.one("style")?.unwrap_or_default());
+    job(py, options.finish()?, move |watch| {
+        let checked = Checked::new(model.pomdp()?, &settings, out.as_deref(), style, watch)?;
+        Ok((report(&checked)?, require.and_then(|required| checked.shortfall(required))))
+    })
+}
+
+/// Also returns the JSON of the summary and the runs, which figures are drawn from.
+#[pyfunction]
+pub fn learn(py: Python, model: Model, options: &str) -> PyResult<(Report, String)> {
+    let mut options = Options::new(options)?;
+    options.read_anchors()?;
+    let settings = options.settings()?;
+    let output = Output { out: options.one("out")?, look: options.settings()? };
+    job(py, options.finish()?, move |watch| {
+        let learned = match output.out {
+            Some(_) => experiment::learn(model.problem()?, &settings, &output, watch)?,
+            None => Setup::new(model.problem()?, &settings, watch)?.learn(watch)?,
+        };
+        Ok((report(&learned)?, json(&(&learned.summary, &learned.runs))?))
+    })
+}
+
+/// Also returns the policy, and the exception that writing it raised.
+#[pyfunction]
+pub fn solve(
+    py: Python,
+    model: Model,
+    options: &str,
+) -> PyResult<(Report, Option<Policy>, Option<PyErr>)> {
+    let mut options = Options::new(options)?;
+    let (settings, out) = (options.settings()?, options.one::<PathBuf>("out")?);
+    job(py, options.finish()?, move |watch| {
+        if let Some(out) = &out {
+            Solved::check_out(out, &settings, model.source().as_ref())?;
+        }
+        let pomdp = model.pomdp()?;
+        let mut solved = Solved::new(pomdp, &settings, watch)?;
+        let failure = out.and_then(|out| solved.write(&out, pomdp).err()).map(exception);
+        let policy = solved.report.policy.clone().map(|p| Policy::of_vectors(model, p));
+        Ok((report(&solved)?, policy, failure))
+    })
+}
+
+#[derive(FromPyObject)]
+pub enum Player {
+    Held(Policy),
+    Function(Py<PyAny>),
+}
+
+/// Evaluates a `player` that fits the model, or else the file or built-in policy of that `name`.
+#[pyfunction]
+pub fn evaluate(
+    py: Python,
+    model: Model,
+    name: String,
+    player: Option<Player>,
+    options: &str,
+) -> PyResult<Report> {
+    let mut options = Options::new(options)?;
+    let (settings, threads) = (options.settings()?, options.finish()?);
+    // Threads would only queue for the GIL, and call the function in no fixed order.
+    let threads = if matches!(player, Some(Player::Function(_))) { Some(1) } else { threads };
+    job(py, threads, move |watch| {
+        let problem = model.problem()?;
+        let evaluated = match &player {
+            None => Evaluated::named(problem, &name, &settings, watch),
+            Some(Player::Held(policy)) => {
+                Evaluated::new(problem, (&name, policy.get()), &settings, watch)
+            }
+            Some(Player::Function(function)) => {
+                let function = Function::new(function, problem.mdp(), watch);
+                let evaluated = Evaluated::new(problem, (&name, &function), &settings, watch);
+                if let Some(failure) = function.failure.into_inner() {
+                    return Ok(Err(failure));
+                }
+                evaluated
+            }
+        };
+        report(&evaluated?).map(Ok)
+    })?
+}
+
+/// Runs, previews or submits an experiment. Slurm's jobs start `program`.
+#[pyfunction]
+pub fn run(py: Python, path: PathBuf, program: PathBuf, options: &str) -> PyResult<Report> {
+    let mut options = Options::new(options)?;
+    let mut flag = |name| PyResult::Ok(options.one(name)?.unwrap_or(false));
+    let (dry_run, no_draw, submit) = (flag("dry-run")?, flag("no-draw")?, flag("slurm")?);
+    let (out, look) = (options.one::<PathBuf>("out")?, options.settings::<Look>()?);
+    let shard = options.one::<String>("shard")?.map(|text| text.parse::<Shard>());
+    let shard = shard.transpose().map_err(|why| refusal(format!("`shard`: {why}")))?;
+    let tasks = options.one::<std::num::NonZeroUsize>("tasks")?.map(usize::from);
+    let slurm = Slurm { program, tasks, options: options.one("sbatch")?.unwrap_or_default() };
+    if submit && (shard.is_some() || no_draw) {
+        return Err(refusal("`slurm` cannot be used with `shard` or `no_draw`"));
+    } else if !submit && (tasks.is_some() || !slurm.options.is_empty()) {
+        return Err(refusal("`tasks` and `sbatch` need `slurm=True`"));
+    }
+    job(py, options.finish()?, move |watch| -> Result<Report> {
+        let mut experiment = Experiment::read(path)?;
+        experiment.restyle(&look);
+        experiment.remarks().iter().for_each(|remark| watch.remark(remark));
+        let out = out.unwrap_or_else(|| experiment.usual_folder().into());
+        let shard = shard.unwrap_or(Shard::WHOLE);
+        match (dry_run, submit) {
+            (true, _) => report(&experiment.preview(&out, shard, watch)?),
+            (_, true) => report(&experiment.submit(&out, &slurm, watch)?),
+            _ => report(&experiment.run(&out, shard, !no_draw, watch)?),
+        }
+    })
+}
+
+#[pyfunction]
+pub fn plot(py: Python, results: PathBuf, options: &str) -> PyResult<Report> {
+    let mut options = Options::new(options)?;
+    let redraw = Redraw {
+        out: options.one("out")?,
+        partial: options.one("partial")?.unwrap_or_default(),
+        look: options.settings()?,
+        statistic: options.one("statistic")?,
+        figures: options.one("figures")?.unwrap_or_default(),
+    };
+    job(py, options.finish()?, move |watch| report(&experiment::plot(&results, &redraw, watch)?))
+}

@@ -1,0 +1,132 @@
+//! Running the library's work away from the interpreter, and its errors as exceptions.
+
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use beliefq::{Error, Monitor};
+use pyo3::prelude::*;
+use serde::Serialize;
+
+mod raised {
+    pyo3::import_exception!(beliefq._errors, Error);
+    pyo3::import_exception!(beliefq._errors, FileError);
+    pyo3::import_exception!(beliefq._errors, ImpossibleObservationError);
+    pyo3::import_exception!(beliefq._errors, InputError);
+    pyo3::import_exception!(beliefq._errors, MissingFileError);
+    pyo3::import_exception!(beliefq._errors, ModelError);
+}
+
+/// How often the interpreter gets to handle signals.
+const POLL: Duration = Duration::from_millis(50);
+/// How long an interrupted job is waited for. One that takes longer to notice ends by itself.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// A report as JSON and as text.
+pub type Report = (String, String);
+
+pub fn json(data: &impl Serialize) -> beliefq::Result<String> {
+    serde_json::to_string(data).map_err(|why| Error::Input(why.to_string()))
+}
+
+pub fn report(report: &(impl Serialize + Display)) -> beliefq::Result<Report> {
+    Ok((json(report)?, report.to_string()))
+}
+
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Model(_) => raised::ModelError::new_err(message),
+        Error::ImpossibleObservation { .. } => raised::ImpossibleObservationError::new_err(message),
+        Error::Io { source, .. } if source.kind() == ErrorKind::NotFound => {
+            raised::MissingFileError::new_err(message)
+        }
+        Error::Io { .. } => raised::FileError::new_err(message),
+        _ => refusal(message),
+    }
+}
+
+pub fn refusal(message: impl Display) -> PyErr {
+    raised::InputError::new_err(message.to_string())
+}
+
+/// An impossible observation in one of several histories.
+pub fn in_history(index: usize, error: &Error) -> PyErr {
+    let message = format!("history {index}: {error}");
+    match error {
+        Error::ImpossibleObservation { .. } => raised::ImpossibleObservationError::new_err(message),
+        _ => refusal(message),
+    }
+}
+
+/// What a job is given to talk to the waiting interpreter.
+pub struct Watch {
+    interrupted: AtomicBool,
+    remarks: Sender<String>,
+}
+
+impl Watch {
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Monitor for Watch {
+    fn remark(&self, text: &str) {
+        let _ = self.remarks.send(text.into());
+    }
+
+    fn interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+}
+
+/// Does `work` on this many threads, or one for each core, while the caller waits without the GIL
+/// and answers Ctrl-C.
+///
+/// Each job has a pool of its own: rayon's global one would hang in a process that Python forks.
+pub fn job<T: Send + 'static>(
+    py: Python,
+    threads: Option<usize>,
+    work: impl FnOnce(&Watch) -> beliefq::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+    let pool = pool.map_err(|cause| refusal(format!("cannot start the threads: {cause}")))?;
+    let ((remarks, remarked), (finish, finished)) = (mpsc::channel(), mpsc::channel());
+    let watch = Arc::new(Watch { interrupted: AtomicBool::new(false), remarks });
+    let shared = Arc::clone(&watch);
+    pool.spawn(move || drop(finish.send(catch_unwind(AssertUnwindSafe(|| work(&shared))))));
+
+    let finished = Mutex::new(finished);
+    let wait = |time| {
+        py.detach(|| finished.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(time))
+    };
+    loop {
+        let outcome = wait(POLL).ok();
+        if let Err(signal) = py.check_signals().and_then(|()| log(py, &remarked)) {
+            watch.interrupt();
+            let _ = outcome.or_else(|| wait(GRACE).ok());
+            return Err(signal);
+        }
+        match outcome {
+            Some(Ok(result)) => return result.map_err(exception),
+            Some(Err(_)) => {
+                let message = "beliefq has a bug, which is described on standard error";
+                return Err(raised::Error::new_err(message));
+            }
+            None => {}
+        }
+    }
+}
+
+fn log(py: Python, remarks: &Receiver<String>) -> PyResult<()> {
+    for remark in remarks.try_iter() {
+        let logger = py.import("logging")?.call_method1("getLogger", ("beliefq",))?;
+        logger.call_method1("warning", ("note: %s", remark))?;
+    }
+    Ok(())
+}

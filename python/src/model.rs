@@ -1,0 +1,209 @@
+//! A POMDP or a continuous problem.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use beliefq::belief::Filter;
+use beliefq::builtin::{self, Problem};
+use beliefq::format::{self, Format};
+use beliefq::mdp::{Space, Vector};
+use beliefq::model::{Changes, Names, Pomdp};
+use beliefq::policy::Point;
+use beliefq::{Error, Monitor, Result};
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::job::{Report, exception, job, refusal, report};
+use crate::options::Options;
+
+/// Cheap to clone.
+#[pyclass(frozen, from_py_object, module = "beliefq._core")]
+#[derive(Clone)]
+pub struct Model(Arc<Parts>);
+
+struct Parts {
+    pomdp: Option<Pomdp>,
+    /// The file or the built-in name that it was loaded from.
+    source: String,
+    /// Made on first use, since a POMDP needs no discount for anything else.
+    problem: OnceLock<Problem>,
+    filter: OnceLock<Mutex<Filter>>,
+}
+
+impl Model {
+    pub fn of(pomdp: Pomdp, source: &str) -> Self {
+        Self::new(Some(pomdp), source, OnceLock::new())
+    }
+
+    fn new(pomdp: Option<Pomdp>, source: &str, problem: OnceLock<Problem>) -> Self {
+        Self(Arc::new(Parts { pomdp, source: source.into(), problem, filter: OnceLock::new() }))
+    }
+
+    fn continuous(name: &str, changes: &Changes) -> Result<Self> {
+        Ok(Self::new(None, name, Problem::load(name, changes)?.into()))
+    }
+
+    pub fn source(&self) -> &str {
+        &self.0.source
+    }
+
+    pub fn pomdp(&self) -> Result<&Pomdp> {
+        self.0.pomdp.as_ref().ok_or_else(|| {
+            Error::Input(format!("{} is continuous, and this is for POMDPs", self.source()))
+        })
+    }
+
+    pub fn problem(&self) -> Result<&Problem> {
+        if let Some(problem) = self.0.problem.get() {
+            return Ok(problem);
+        }
+        let problem = Problem::from_pomdp(self.pomdp()?)?;
+        Ok(self.0.problem.get_or_init(|| problem))
+    }
+
+    pub fn space(&self) -> Result<Space> {
+        match &self.0.pomdp {
+            Some(pomdp) => Ok(Space::Simplex(pomdp.states().len())),
+            None => Ok(self.problem()?.mdp().space()),
+        }
+    }
+
+    pub fn with_filter<T>(&self, work: impl FnOnce(&mut Filter) -> T) -> Result<T> {
+        let pomdp = self.pomdp()?;
+        let filter = self.0.filter.get_or_init(|| Filter::new(pomdp).into());
+        Ok(work(&mut filter.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    fn set(&self, noun: &str) -> PyResult<&Names> {
+        let pomdp = self.pomdp().map_err(exception)?;
+        Ok(match noun {
+            "state" => pomdp.states(),
+            "action" => pomdp.actions(),
+            _ => pomdp.observations(),
+        })
+    }
+}
+
+/// A state of `space`, from the user's numbers.
+pub fn point(entries: Vec<f64>, space: &Space) -> Result<Vector> {
+    let noun = if matches!(space, Space::Simplex(_)) { "belief" } else { "state" };
+    Point::Dense(entries).state(space).map_err(|cause| Error::Input(format!("the {noun} {cause}")))
+}
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn load(py: Python, source: String) -> PyResult<Self> {
+        job(py, None, move |_| match builtin::is_continuous(&source) {
+            true => Self::continuous(&source, &Changes::default()),
+            false => Ok(Self::of(builtin::load(&source)?, &source)),
+        })
+    }
+
+    #[staticmethod]
+    fn from_yaml(py: Python, text: String) -> PyResult<Self> {
+        job(py, None, move |_| Ok(Self::of(format::parse(&text, Format::Yaml, "model")?, "")))
+    }
+
+    fn to_yaml(&self, py: Python) -> PyResult<String> {
+        let model = self.clone();
+        job(py, None, move |_| format::to_string(model.pomdp()?, Format::Yaml))
+    }
+
+    fn changed(&self, py: Python, changes: &str) -> PyResult<Self> {
+        let (model, changes) = (self.clone(), Options::changes(changes)?);
+        job(py, None, move |_| match &model.0.pomdp {
+            Some(pomdp) => Ok(Self::of(pomdp.with(&changes)?, model.source())),
+            None => {
+                let discount = changes.discount.or(Some(model.problem()?.mdp().discount()));
+                Self::continuous(model.source(), &Changes { discount, ..changes })
+            }
+        })
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let model = self.clone();
+        job(py, None, move |watch| {
+            let written = format::write(model.pomdp()?, path)?;
+            written.remarks.iter().for_each(|remark| watch.remark(remark));
+            Ok(())
+        })
+    }
+
+    fn info(&self, py: Python) -> PyResult<Report> {
+        let model = self.clone();
+        job(py, None, move |_| report(&model.pomdp()?.summary()))
+    }
+
+    /// Its name, its discount and the remarks on how it was read.
+    fn about(&self) -> PyResult<(&str, Option<f64>, Vec<String>)> {
+        if let Some(pomdp) = &self.0.pomdp {
+            return Ok((pomdp.name(), pomdp.discount(), pomdp.remarks().to_vec()));
+        }
+        let problem = self.problem().map_err(exception)?;
+        Ok((problem.name(), Some(problem.mdp().discount()), Vec::new()))
+    }
+
+    /// The numbers of states or dimensions, of actions and of observations: none if continuous.
+    fn sizes(&self) -> PyResult<(usize, usize, usize)> {
+        if let Some(pomdp) = &self.0.pomdp {
+            return Ok((pomdp.states().len(), pomdp.actions().len(), pomdp.observations().len()));
+        }
+        let mdp = self.problem().map_err(exception)?.mdp();
+        Ok((mdp.space().dimension(), mdp.actions(), 0))
+    }
+
+    fn hash(&self, py: Python) -> PyResult<String> {
+        let hash = || match &self.0.pomdp {
+            Some(pomdp) => Ok(pomdp.hash()),
+            None => self.problem().map(Problem::hash),
+        };
+        py.detach(hash).map_err(exception)
+    }
+
+    fn names(&self, noun: &str) -> PyResult<Vec<String>> {
+        if self.0.pomdp.is_some() {
+            return Ok(self.set(noun)?.iter().map(String::from).collect());
+        }
+        let mdp = self.problem().map_err(exception)?.mdp();
+        Ok(match noun {
+            "action" => (0..mdp.actions()).map(|action| mdp.action_name(action)).collect(),
+            _ => (0..mdp.space().dimension()).map(|axis| mdp.axis_name(axis)).collect(),
+        })
+    }
+
+    fn find(&self, noun: &str, name: &str) -> PyResult<usize> {
+        self.set(noun)?.find(name).map_err(exception)
+    }
+
+    /// `B(b, a, z)`.
+    fn update<'py>(
+        &self,
+        belief: PyReadonlyArray1<'py, f64>,
+        action: usize,
+        observation: usize,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (actions, observations) = (self.set("action")?, self.set("observation")?);
+        if action >= actions.len() || observation >= observations.len() {
+            return Err(refusal("the model has no such action or observation"));
+        }
+        let entries = belief.as_slice()?.to_vec();
+        let update = || {
+            let (space, mut next) = (self.space()?, Vector::default());
+            let before = point(entries, &space)?;
+            if self.with_filter(|f| f.update(&before, action, observation, &mut next))? > 0.0 {
+                return Ok(next.to_dense(space.dimension()));
+            }
+            let (action, observation) = (actions.name(action), observations.name(observation));
+            let (action, observation) = (action.into(), observation.into());
+            Err(Error::ImpossibleObservation { step: 1, action, observation })
+        };
+        Ok(PyArray1::from_vec(belief.py(), update().map_err(exception)?))
+    }
+}
+
+/// The list of built-in models.
+#[pyfunction]
+pub fn catalogue(py: Python) -> PyResult<Report> {
+    job(py, None, |_| report(&builtin::catalogue()?))
+}

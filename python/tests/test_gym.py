@@ -1,0 +1,89 @@
+"""The Gymnasium environments."""
+
+import copy
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import beliefq
+from beliefq.gym import BeliefEnv, BeliefVectorEnv
+
+
+@pytest.mark.parametrize("observe", ["belief", "observation"])
+@pytest.mark.parametrize("model", ["tiger", "grid-4x3", "rocksample:3,2", "mountain-car"])
+def test_gymnasiums_own_check_passes(model, observe):
+    check_env(gymnasium.make("beliefq/Belief-v0", model=model, observe=observe).unwrapped)
+
+
+def test_the_belief_is_the_filter_of_what_was_seen():
+    model = beliefq.load("cheese")
+    envs = BeliefEnv(model, reward="expected"), BeliefEnv(model, "observation")
+    (belief, _), (nothing, _) = (env.reset(seed=4) for env in envs)
+    assert nothing == len(model.observations)
+    for action in np.random.default_rng(0).integers(len(model.actions), size=200):
+        (after, reward, _, _, info), (seen, *_) = (env.step(action) for env in envs)
+        assert seen == info["observation"] and after[info["state"]] > 0
+        assert np.allclose(after, model.update(belief, action, seen))
+        assert reward == pytest.approx(belief @ model.rewards[action])
+        belief = after
+
+
+def test_the_optimal_policy_earns_the_optimal_value(solved):
+    envs = gymnasium.make_vec("beliefq/Belief-v0", 1000, model="tiger")
+    assert isinstance(envs, BeliefVectorEnv)
+    (beliefs, _), returns = envs.reset(seed=0), 0
+    for step in range(120):
+        beliefs, rewards, *_ = envs.step(solved.policy(beliefs))
+        returns += 0.95**step * rewards
+    assert beliefs in envs.observation_space
+    assert abs(returns.mean() - solved.lower) < 4 * returns.std() / 1000**0.5
+
+
+def test_episodes_end_and_start_again():
+    walk = beliefq.Pomdp([np.eye(3)[[1, 2, 0]]], np.eye(3), [[1, 5, 9]], start=[1, 0, 0])
+    for options, ends in [({"terminal": 2}, 2), ({"horizon": 2}, 3)]:
+        envs = BeliefVectorEnv(walk, 2, "observation", **options)
+        envs.reset(seed=0)
+        steps = [envs.step([0, 0]) for _ in range(4)]
+        assert [step[0][1] for step in steps] == [1, 2, 3, 1]
+        assert [step[1][1] for step in steps] == [1, 5, 0, 1]
+        assert [step[ends][1] for step in steps] == [False, True, False, False]
+        assert not any(step[5 - ends].any() for step in steps)
+
+
+def test_mountain_car_reaches_its_goal():
+    env = BeliefEnv("mountain-car", horizon=400)
+    (state, _), terminated = env.reset(seed=0), False
+    while not terminated:
+        state, _, terminated, truncated, _ = env.step(2 if state[1] >= 0.5 else 0)
+        assert not truncated
+
+
+def test_copies_go_on_alike_and_pickles_need_a_reset(tiger):
+    def heard(env):
+        return [env.step("listen")[4]["observation"] for _ in range(50)]
+
+    env = BeliefEnv(tiger)
+    env.reset(seed=1)
+    twin, thawed = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    with pytest.raises(beliefq.InputError, match="reset"):
+        thawed.step(0)
+    thawed.reset(seed=1)
+    assert heard(env) == heard(twin) == heard(thawed)
+
+
+def test_bad_actions_are_refused(tiger):
+    env, envs = BeliefEnv(tiger), BeliefVectorEnv(tiger, 2)
+    env.reset()
+    envs.reset()
+    for action in (3, -1, 10**30, 0.5, None, "run", np.array([0, 1])):
+        with pytest.raises(beliefq.InputError):
+            env.step(action)
+    for actions in ([0], [0, 3], [0.0, 1.0], 0):
+        with pytest.raises(beliefq.InputError):
+            envs.step(actions)
+    with pytest.raises(beliefq.InputError, match="limited"):
+        BeliefVectorEnv(tiger, 10**12)
