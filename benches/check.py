@@ -41,8 +41,8 @@ def maze(n, rng):
 def fog(n, rng):
     """Drifts round a ring, and shows a random colour that is wrong one time in five."""
     colours = [rng.randrange(2) for _ in range(n)]
-    drift = lambda x: {x: 0.3, (x + 1) % n: 0.7}
-    return [drift], lambda y: {colours[y]: 0.8, 1 - colours[y]: 0.2}
+    moves = [lambda x: {x: 0.3, (x + 1) % n: 0.7}]
+    return moves, lambda y: {colours[y]: 0.8, 1 - colours[y]: 0.2}
 
 
 def write(path, family, n):

@@ -4,6 +4,7 @@
 Prints the least CPU time of a few runs of `info`, and the peak memory, for each MODEL and for
 generated YAML files of two sizes. With --appl, it adds the same for APPL, in one run.
 """
+
 import argparse
 import os
 import re
@@ -14,7 +15,9 @@ import tempfile
 
 def ours(binary, model):
     def once():
-        child = subprocess.Popen([binary, "info", model, "--threads", "1"], stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(
+            [binary, "info", model, "--threads", "1"], stdout=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(child.pid, 0)
         if status:
             raise SystemExit(f"{model} did not load")
@@ -44,7 +47,9 @@ def write_walk(path, size):
             file.write(f"  {action}:\n")
             for i in range(size):
                 stay = 1 + i % 9999
-                file.write(f"    s{i}: {{s{i}: 0.{stay:04}, s{(i + step) % size}: 0.{10000 - stay:04}}}\n")
+                file.write(
+                    f"    s{i}: {{s{i}: 0.{stay:04}, s{(i + step) % size}: 0.{10000 - stay:04}}}\n"
+                )
 
 
 def main():

@@ -60,10 +60,10 @@ class Model:
         changed._remark(known=self._core.about()[2])
         return changed
 
-    def _state_names(self, states: object) -> list[str]:
+    def _state_names(self, states: Any) -> list[str]:
         if isinstance(states, str):
             return states.split(",")
-        states = list(states) if isinstance(states, Iterable) else [states]
+        states = list(states) if np.iterable(states) else [states]
         names = self._core.names("state") if states else []
         return [s if isinstance(s, str) else names[self._index("state", s)] for s in states]
 
@@ -267,6 +267,8 @@ def _names(given: object, count: int, key: str) -> int | list[str]:
         return count
     if isinstance(given, Iterable) and not isinstance(given, (str, set, frozenset)):
         names = [str(name) for name in given]
+        if any(name.strip() in ("", "*") for name in names):
+            raise ModelError(f"`{key}` has a blank name or `*`, which no model file could hold")
         if len(names) == count:
             return names
     raise ModelError(f"`{key}` must be a list of {count} names, as the tables have {count} {key}")

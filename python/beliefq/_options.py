@@ -148,13 +148,13 @@ def _plain(name: str, value: Any) -> Any:
         return {str(key): _plain(name, item) for key, item in value.items()}
     if isinstance(value, Sequence):
         return [_plain(name, item) for item in value]
-    raise InputError(f"`{name}` cannot be a {type(value).__name__}")
+    raise InputError(f"`{name}` cannot be of type {type(value).__name__}")
 
 
 def place(path: object, what: str) -> str:
     """The text of a name or a path."""
     if not isinstance(path, (str, os.PathLike)):
-        raise InputError(f"{what} cannot be a {type(path).__name__}")
+        raise InputError(f"{what} cannot be of type {type(path).__name__}")
     return os.fsdecode(path)
 
 

@@ -154,7 +154,7 @@ class BeliefVectorEnv(_Episodes, VectorEnv[Any, Any, Any]):
         actions = np.asarray(actions)
         if actions.dtype.kind not in "iu" or actions.ndim != 1:
             raise InputError("the actions must be a flat array of indexes")
-        stepped = self._core.step_all(np.require(actions, np.int64, ["C", "A"]))
+        stepped = self._core.step_all(actions.astype(np.int64))
         seen, rewards, terminated, truncated, states, observations = stepped
         return seen, rewards, terminated, truncated, self._info(states, observations)
 

@@ -95,6 +95,29 @@ def test_figures_are_saved(learned):
     assert "tiger" in learned.figure("value_function").caption
 
 
+def test_seeds_that_diverge_end_in_nan_and_are_drawn():
+    coin = Path(__file__).parents[2] / "examples" / "models" / "coin.yaml"
+    wide = {"features": "aggregation", "kernel": "indicator", "width": 0.6, "restart": 0}
+    anchors = [[1, 0], [0.5, 0.5], [0, 1]]
+    result = beliefq.learn(coin, anchors=anchors, steps=1e6, seeds=3, episodes=20, **wide)
+    assert result.diverged == 3
+    assert np.isnan(result.errors[:, -1]).any() and np.isfinite(result.errors[:, 0]).all()
+    assert "<img" in result._repr_html_()
+
+
+def test_slurm_jobs_start_the_script_and_not_the_interpreter(monkeypatch):
+    for name, body in [("sbatch", 'echo "$@" >> submitted; echo 1'), ("beliefq", "")]:
+        Path(name).write_text(f"#!/bin/sh\n{body}\n")
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", os.getcwd())
+    monkeypatch.setattr("sys.argv", ["beliefq"])
+    Path("small.yaml").write_text(EXPERIMENT)
+    beliefq.run("small.yaml", slurm=True, sbatch=["--partition=short"])
+    assert "--partition=short" in Path("submitted").read_text()
+    scripts = [file.read_text() for file in Path("results").rglob("*.sh")]
+    assert scripts and all(os.path.abspath("beliefq") in script for script in scripts)
+
+
 def test_run_reuses_what_is_stored_and_shows_its_figures(printed):
     Path("small.yaml").write_text(EXPERIMENT)
     assert beliefq.run("small.yaml", dry_run=True).missing == 2

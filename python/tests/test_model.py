@@ -36,8 +36,7 @@ def test_every_form_of_table_gives_the_same_model(tiger, form):
 def test_every_form_of_reward_gives_the_same_means():
     by_next = np.broadcast_to(R[:, :, None], (3, 2, 2))
     by_outcome = np.broadcast_to(R[:, :, None, None], (3, 2, 2, 2))
-    for rewards in (list(R), sparse.csr_array(R), by_next, map(sparse.csr_array, by_next)):
-        rewards = list(rewards) if isinstance(rewards, map) else rewards
+    for rewards in (list(R), sparse.csr_array(R), by_next, list(map(sparse.csr_array, by_next))):
         assert np.array_equal(Pomdp(T, Z, rewards).rewards, R)
     assert np.array_equal(Pomdp(T, Z, costs=-by_outcome).rewards, R)
     paid = np.random.default_rng(0).normal(size=(3, 2, 2, 2))
@@ -78,6 +77,7 @@ def test_a_large_sparse_model_stays_sparse():
         ({"costs": R}, "not both"),
         ({"start": [0.5, 0.4]}, "sums to 0.9"),
         ({"states": ["a", "a"]}, "named twice"),
+        ({"states": ["a", ""]}, "blank name"),
         ({"actions": ["a"]}, "list of 3 names"),
     ],
 )
@@ -108,6 +108,12 @@ def test_models_pickle(name):
     model = beliefq.load(name, discount=0.5)
     twin = pickle.loads(pickle.dumps(model))
     assert (twin.hash, twin.name, twin.actions) == (model.hash, model.name, model.actions)
+
+
+def test_odd_names_survive_a_pickle():
+    model = Pomdp(T, Z, R, name="a: b #", states=["1", "0"], actions=["no", " é\n", "uniform"])
+    twin = pickle.loads(pickle.dumps(model))
+    assert (twin.hash, twin.states, twin.actions) == (model.hash, model.states, model.actions)
 
 
 def test_filter_agrees_with_the_command(tiger, printed):
