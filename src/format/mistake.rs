@@ -70,8 +70,13 @@ fn readable(message: &str) -> String {
     const LONGEST: usize = 80;
     let piece = |(index, piece): (usize, &str)| {
         let most = if index % 2 == 1 { LONGEST } else { 5 * LONGEST };
-        let escape =
-            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+        let escape = |c: char| {
+            if c.is_control() || c.is_whitespace() && c != ' ' {
+                c.escape_default().to_string()
+            } else {
+                c.into()
+            }
+        };
         let shown: String = piece.chars().take(most).map(escape).collect();
         if piece.chars().nth(most).is_some() { shown + "…" } else { shown }
     };

@@ -18,7 +18,12 @@ pub(crate) fn prepare(mut text: String) -> String {
             let rest = line.trim_start_matches([' ', '\u{a0}']);
             line[..line.len() - rest.len()].replace('\u{a0}', " ") + rest
         };
-        text = text.split_inclusive('\n').map(indent).collect::<String>().replace(":\u{a0}", ": ");
+        text = text
+            .split_inclusive('\n')
+            .map(indent)
+            .collect::<String>()
+            .replace(":\u{a0}", ": ")
+            .replace(",\u{a0}", ", ");
     }
     if text.trim_start().starts_with('{') && text.contains("\\u") {
         text = join_surrogates(&text);
@@ -33,7 +38,7 @@ pub(crate) fn prepare(mut text: String) -> String {
 }
 
 /// The parser panics on a tag that runs straight into a comma, as in `[!a, b]`.
-fn space_after_tags(text: &str) -> String {
+pub(super) fn space_after_tags(text: &str) -> String {
     let (mut spaced, mut in_tag) = (String::with_capacity(text.len()), false);
     for c in text.chars() {
         if in_tag && c == ',' {

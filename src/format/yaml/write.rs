@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::VERSION;
+use super::syntax::space_after_tags;
 use crate::format::Format;
 use crate::format::payments::{Payment, Payments, commonest};
 use crate::format::spelling::{Spelling, is_even, real};
@@ -94,7 +95,9 @@ fn is_plain(c: char) -> bool {
 fn write_description(text: &str, out: &mut dyn Write) -> io::Result<()> {
     if text.is_empty() {
         return Ok(());
-    } else if !text.chars().all(|c| is_plain(c) || c == '\n' || c == '\t') {
+    }
+    let literal = text.chars().all(|c| is_plain(c) || c == '\n' || c == '\t');
+    if !literal || space_after_tags(text) != text {
         return writeln!(out, "description: {}", scalar(text));
     }
     writeln!(out, "description: |")?;
