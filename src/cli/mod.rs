@@ -23,7 +23,12 @@ use console::Console;
 
 /// POMDPs in belief space: ergodicity checks, linear Q-learning, certified values and figures.
 #[derive(Parser)]
-#[command(name = "beliefq", bin_name = "beliefq", version, after_help = "Start with: beliefq learn tiger")]
+#[command(
+    name = "beliefq",
+    bin_name = "beliefq",
+    version,
+    after_help = "Start with: beliefq learn tiger"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

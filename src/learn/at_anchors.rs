@@ -32,17 +32,12 @@ pub struct AtAnchors<'a> {
 }
 
 impl<'a> AtAnchors<'a> {
-    pub fn new(
-        table: &'a Table,
-        plan: &'a Plan,
-        start: &[f64],
-        counts: Vec<f64>,
-        mut rng: Rng,
-    ) -> Self {
+    pub fn new(table: &'a Table, plan: &'a Plan, start: &[f64], mut rng: Rng) -> Self {
         let stratified = if plan.sampling == Sampling::Stratified { table.size() } else { 0 };
         let phases = (0..stratified).map(|_| rng.bits()).collect();
         let (behaviour, mut theta) = (&plan.behaviour, Vec::new());
         table.pad(start, &mut theta);
+        let counts = vec![0.0; table.size()];
         let probabilities = behaviour.initial(table.actions);
         Self {
             table,

@@ -66,23 +66,17 @@ pub struct Ending {
 }
 
 impl<'a> Driver<'a> {
-    fn learner(
-        &self,
-        stage: &'a Stage,
-        theta: &[f64],
-        counts: Vec<f64>,
-        rng: Rng,
-    ) -> Box<dyn Learner + 'a> {
+    fn learner(&self, stage: &'a Stage, theta: &[f64], rng: Rng) -> Box<dyn Learner + 'a> {
         let (mdp, plan) = (self.mdp, self.plan);
         match (&stage.source, plan.algorithm) {
             (Source::Table(table), Algorithm::FittedVi) => Box::new(Fitted::new(table, theta)),
             (Source::Table(table), Algorithm::SampledVi) => {
-                Box::new(Sampled::new(table, plan, theta, &counts, rng))
+                Box::new(Sampled::new(table, plan, theta, rng))
             }
-            (Source::Table(table), _) => Box::new(AtAnchors::new(table, plan, theta, counts, rng)),
+            (Source::Table(table), _) => Box::new(AtAnchors::new(table, plan, theta, rng)),
             (Source::Course(course, rule), _) => {
                 let parameters =
-                    Parameters::new(theta, &counts, mdp.actions(), mdp.discount() * plan.lambda);
+                    Parameters::new(theta, mdp.actions(), mdp.discount() * plan.lambda);
                 Box::new(Trajectory::new(mdp, course, plan, &**rule, parameters, rng))
             }
         }
@@ -123,9 +117,8 @@ impl<'a> Driver<'a> {
         let (mut now, mut counts, mut halfway) = (0, Vec::new(), None);
         for (number, stage) in self.stages.iter().enumerate() {
             estimate = self.carried(&estimate, number.saturating_sub(1), number);
-            counts.resize(estimate.len(), 0.0);
-            let mut learner =
-                self.learner(stage, &estimate, counts, Rng::stream(rng.bits(), "stage", 0));
+            // The limit has moved, so the step sizes start again; the values are kept.
+            let mut learner = self.learner(stage, &estimate, Rng::stream(rng.bits(), "stage", 0));
             let (mut theta, origin) = (estimate.clone(), vec![0.0; estimate.len()]);
             // Each stage is twice as long as the one before, and the last has three quarters.
             let (began, ends) =

@@ -10,7 +10,7 @@ use crate::solve::{self, OptimalQ};
 use crate::{Monitor, Result};
 
 /// The work given to the solver; 1e9 takes about a second.
-const WORK: u64 = 400_000_000;
+const WORK: u64 = 300_000_000;
 /// `Q*` is solved for across the simplex on models of up to this many states.
 const FEW_STATES: usize = 4;
 

@@ -37,8 +37,8 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    pub fn new(theta: &[f64], counts: &[f64], actions: usize, decay: f64) -> Self {
-        let counts = Weights::new(counts, actions);
+    pub fn new(theta: &[f64], actions: usize, decay: f64) -> Self {
+        let counts = Weights::new(&vec![0.0; theta.len()], actions);
         let places = counts.lanes.len();
         let traced = if decay > 0.0 { places } else { 0 };
         Self {

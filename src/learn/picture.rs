@@ -15,7 +15,8 @@ pub struct Picture {
     pub divisions: usize,
     /// The points of the lattice.
     pub samples: Vec<Sample>,
-    /// The most visited states of the sampled chain, each with its share of a pilot run.
+    /// The most visited states of the sampled chain, each with its share of a pilot run. Where
+    /// every step restarts at an anchor there is no chain, and these are from episodes.
     pub visits: Vec<(Vec<f64>, f64)>,
 }
 

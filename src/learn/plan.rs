@@ -223,7 +223,7 @@ fn behaviour(mdp: &dyn Mdp, given: &Settings, algorithm: Algorithm) -> Result<Be
         let (least, most) = mdp.reward_range();
         let temperature =
             [most - least, most.abs(), 1.0].into_iter().find(|t| t.is_normal()).unwrap_or(1.0)
-                / 8.0;
+                / 2.0;
         return Ok(if algorithm == Algorithm::Sarsa {
             Behaviour::Boltzmann(temperature)
         } else {

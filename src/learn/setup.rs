@@ -61,6 +61,7 @@ impl Settings {
     /// Returns what identifies a run besides its problem and its index: these settings, with
     /// `seeds` left out as far as the run does not depend on it.
     pub fn check(&self, problem: &Problem) -> Result<Self> {
+        with_parts(self, &Parts::default(), problem.mdp())?;
         let rule = self.algorithm.unwrap_or(Algorithm::QLearning).rule();
         let plan = Plan::new(problem.mdp(), self, rule.as_deref(), true)?;
         Ok(Self {
@@ -221,6 +222,9 @@ fn with_parts(settings: &Settings, parts: &Parts, mdp: &dyn Mdp) -> Result<Setti
         return Err(Error::input(
             "give a rule or features in `Parts` or in the settings, not in both",
         ));
+    }
+    if settings.features == Some(FeatureKind::Custom) {
+        return Err(Error::input("custom features come from a program, in `Parts`"));
     }
     let outside = |anchor: &crate::mdp::Vector| {
         anchor.iter().any(|(axis, _)| axis >= mdp.space().dimension())

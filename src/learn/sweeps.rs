@@ -64,9 +64,9 @@ pub struct Sampled<'a> {
 }
 
 impl<'a> Sampled<'a> {
-    pub fn new(table: &'a Table, plan: &'a Plan, start: &[f64], counts: &[f64], rng: Rng) -> Self {
+    pub fn new(table: &'a Table, plan: &'a Plan, start: &[f64], rng: Rng) -> Self {
         let (before, theta) = (Vec::new(), start.into());
-        Self { table, plan, before, theta, sweeps: counts[0], row: 0, credit: 0, rng }
+        Self { table, plan, before, theta, sweeps: 0.0, row: 0, credit: 0, rng }
     }
 }
 
@@ -77,10 +77,6 @@ impl Learner for Sampled<'_> {
 
     fn read(&self, theta: &mut [f64]) {
         theta.copy_from_slice(&self.theta);
-    }
-
-    fn counts(&self) -> Vec<f64> {
-        (0..self.theta.len()).map(|row| self.sweeps + f64::from(row < self.row)).collect()
     }
 }
 

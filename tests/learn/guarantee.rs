@@ -58,7 +58,7 @@ fn one_trajectory_takes_its_guarantee_from_the_verdict() {
 
 #[test]
 fn vertices_out_of_reach_are_named() {
-    let report = learn(&load("weather"), "features: belief, restart: 0, steps: 1e5");
+    let report = learn(&load("weather"), "features: belief, restart: 0, steps: 2e6");
     let support = report.summary.guarantee.hypotheses.last().unwrap();
     assert_eq!(support.status, Status::Unmet);
     assert_eq!(report.starved.len(), report.summary.anchors);
@@ -100,6 +100,7 @@ fn senseless_settings_are_refused_with_the_reason() {
         ("tiger", "restart: 1.5", "probability"),
         ("tiger", "width: .nan", "--width"),
         ("tiger", "steps: 0", "--steps"),
+        ("tiger", "features: custom", "Parts"),
         ("tiger", "behaviour: 'lissen=1'", "listen"),
         ("tiger", "anchors: [[1, 0], [0.3, 0.3]]", "anchor 2 sums to 0.6"),
         ("tiger", "anchors: [[1, 0], [1, 0]]", "repeats anchor 1"),
