@@ -21,7 +21,7 @@ import numpy as np
 import beliefq
 from beliefq.gym import BeliefEnv, BeliefVectorEnv
 
-ROUNDS = 5
+ROUNDS = 3
 JOBS = [("learn", {"steps": 10**7, "seeds": 2}), ("solve", {"work": 2 * 10**9})]
 
 
