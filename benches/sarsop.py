@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("--simulate", type=Path, help="a model to time the simulators on")
     parser.add_argument("--beliefq", type=Path, default=Path("target/release/beliefq"))
     parser.add_argument("--keep", type=Path, help="a folder that keeps SARSOP's results for reuse")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         bench = Bench(arguments.appl.resolve(), arguments.beliefq.resolve(), folder)
