@@ -48,14 +48,20 @@ def rate(binary: str, model: Path, options: str, least: float) -> tuple[float, f
 def main() -> None:
     shared = Path(sys.argv[1])
     binary = sys.argv[2] if len(sys.argv) > 2 else "target/release/beliefq"
-    models = [shared / f"corpus/classic/{name}.pomdp" for name in ["tiger.95", "hallway2", "tag-avoid"]]
+    models = [
+        shared / f"corpus/classic/{name}.pomdp" for name in ["tiger.95", "hallway2", "tag-avoid"]
+    ]
     print("| Million steps a second | Numba | Linear-Q | default learner |\n|---|---|---|---|")
     for model in models:
-        peer = float(subprocess.check_output([sys.executable, shared / "baseline/linear_q.py", model]))
+        peer = float(
+            subprocess.check_output([sys.executable, shared / "baseline/linear_q.py", model])
+        )
         ours = [rate(binary, model, options, 3.0)[0] for options in [LINEAR_Q, ""]]
         cells = " | ".join(f"{speed / 1e6:.1f} ({speed / peer:.1f}×)" for speed in ours)
         print(f"| {model.stem} | {peer / 1e6:.1f} | {cells} |", flush=True)
-    print(f"\n| Million steps a second (set-up) | {models[0].stem} | {models[1].stem} |\n|---|---|---|")
+    print(
+        f"\n| Million steps a second (set-up) | {models[0].stem} | {models[1].stem} |\n|---|---|---|"
+    )
     for options in LEARNERS:
         timed = [rate(binary, model, options, 0.6) for model in models[:2]]
         cells = " | ".join(f"{speed / 1e6:.2g} ({setup:.1f} s)" for speed, setup in timed)
