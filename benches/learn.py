@@ -59,9 +59,8 @@ def main() -> None:
         ours = [rate(binary, model, options, 3.0)[0] for options in [LINEAR_Q, ""]]
         cells = " | ".join(f"{speed / 1e6:.1f} ({speed / peer:.1f}×)" for speed in ours)
         print(f"| {model.stem} | {peer / 1e6:.1f} | {cells} |", flush=True)
-    print(
-        f"\n| Million steps a second (set-up) | {models[0].stem} | {models[1].stem} |\n|---|---|---|"
-    )
+    print(f"\n| Million steps a second (set-up) | {models[0].stem} | {models[1].stem} |")
+    print("|---|---|---|")
     for options in LEARNERS:
         timed = [rate(binary, model, options, 0.6) for model in models[:2]]
         cells = " | ".join(f"{speed / 1e6:.2g} ({setup:.1f} s)" for speed, setup in timed)
