@@ -27,7 +27,25 @@ impl Anchors {
             return text.parse();
         }
         let bytes = std::fs::read(text).map_err(|cause| cause.to_string())?;
-        Self::from_rows(&encoding_rs::UTF_8.decode(&bytes).0)
+        let content = encoding_rs::UTF_8.decode(&bytes).0;
+        match text.to_lowercase().rsplit('.').next() {
+            Some("yaml" | "yml" | "json") => Self::from_yaml(&content),
+            _ => Self::from_rows(&content),
+        }
+    }
+
+    /// A list of rows, or a map with one under `anchors`, as a learned policy's file is.
+    fn from_yaml(text: &str) -> Result<Self, String> {
+        let document: Value = serde_yaml::from_str(text).map_err(|cause| cause.to_string())?;
+        let rows = Vec::<Vec<Value>>::deserialize(document.get("anchors").unwrap_or(&document));
+        let rows =
+            rows.map_err(|_| "the file should hold a list of anchors, each a list of numbers")?;
+        let read =
+            |entry| fraction(&spelled(entry)).ok_or_else(|| format!("{entry} is not a number"));
+        rows.iter()
+            .map(|row| row.iter().map(read).collect())
+            .collect::<Result<_, _>>()
+            .map(Self::Listed)
     }
 
     /// Rows end at a line's end, `;` or `]`, so that CSV, JSON and NumPy's output all read.
@@ -39,7 +57,7 @@ impl Anchors {
                 let read = |word| {
                     fraction(word).ok_or_else(|| format!("line {line}: `{word}` is not a number"))
                 };
-                let words = words.filter(|word| !["", "-"].contains(word));
+                let words = words.filter(|word| !word.is_empty());
                 let row: Vec<_> = words.map(read).collect::<Result<_, _>>()?;
                 rows.extend(Some(row).filter(|row| !row.is_empty()));
             }
@@ -92,13 +110,13 @@ mod tests {
     #[test]
     fn lists_read_as_people_write_them() {
         let expected = Ok(Anchors::Listed(vec![vec![1.0, 0.0], vec![0.5, 0.5]]));
-        for text in [
-            "1,0;1/2,.5",
-            "[[1, 0], [0.5, 5e-1]]",
-            "# two\r\n1 0\r\n\r\n0.5\t0.5",
-            "- [1, 0]\n- [.5, .5]",
-        ] {
+        for text in ["1,0;1/2,.5", "[[1, 0], [0.5, 5e-1]]", "# two\r\n1 0\r\n\r\n0.5\t0.5"] {
             assert_eq!(Anchors::from_rows(text), expected, "{text}");
+        }
+        for text in
+            ["- - 1\n  - 0\n- [.5, 1/2]", r#"{"anchors": [[1, 0], [0.5, 0.5]], "theta": []}"#]
+        {
+            assert_eq!(Anchors::from_yaml(text), expected, "{text}");
         }
         assert_eq!("1e3".parse(), Ok(Anchors::Count(1000)));
         assert!(Anchors::from_rows("1,0\nleft,right").unwrap_err().contains("line 2"));

@@ -34,7 +34,7 @@ pub struct Settings {
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = count::parse::<u64>))]
     pub seed: Option<u64>,
 
-    /// How many anchors to choose at most, or the anchors: `1,0;0.5,0.5`, or a file with one on each line
+    /// How many anchors to choose at most, or the anchors: `1,0;0.5,0.5`, or a CSV, YAML or policy file
     #[cfg_attr(feature = "cli", arg(long, value_name = "N|LIST|FILE", help_heading = "Anchors"))]
     #[cfg_attr(feature = "cli", arg(value_parser = Anchors::from_file_or_text))]
     pub anchors: Option<Anchors>,
