@@ -20,10 +20,10 @@ fn replay(page: &str) {
             let name = file.lines().next().unwrap().strip_prefix("# ").unwrap();
             fs::write(folder.path().join(name), file).unwrap();
         }
-        for session in
+        for command in
             block.strip_prefix("console").unwrap_or_default().split("\n$ beliefq ").skip(1)
         {
-            let (arguments, shown) = session.split_once('\n').unwrap_or((session, ""));
+            let (arguments, shown) = command.split_once('\n').unwrap_or((command, ""));
             let ran =
                 common::beliefq().current_dir(&folder).args(arguments.split(' ')).output().unwrap();
             let printed = String::from_utf8([ran.stderr, ran.stdout].concat()).unwrap();

@@ -267,8 +267,6 @@ def _names(given: object, count: int, key: str) -> int | list[str]:
         return count
     if isinstance(given, Iterable) and not isinstance(given, (str, set, frozenset)):
         names = [str(name) for name in given]
-        if any(name.strip() in ("", "*") for name in names):
-            raise ModelError(f"`{key}` has a blank name or `*`, which no model file could hold")
         if len(names) == count:
             return names
     raise ModelError(f"`{key}` must be a list of {count} names, as the tables have {count} {key}")

@@ -24,6 +24,7 @@ pub fn write_with(
 }
 
 /// Writes `bytes` to `path`, whole or not at all.
+#[cfg(feature = "plot")]
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |file| file.write_all(bytes.as_ref()))
 }

@@ -1,7 +1,7 @@
 //! The zero of a rule's mean update on a finite chain, which is the only limit that it can have.
 //! The rule is asked for its own targets, so this serves a program's own rules too.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, Dyn, LU};
 
 use super::course::Course;
 use super::fixed_point::{Search, sup_distance, sup_norm};
@@ -15,6 +15,8 @@ use crate::{Monitor, Result};
 
 /// With more anchors than this, factorising their overlap takes too long.
 const MOST_ANCHORS: usize = 1200;
+
+type Factors = LU<f64, Dyn, Dyn>;
 
 /// What was found of a limit.
 pub struct Zero {
@@ -191,10 +193,7 @@ impl<'a> MeanUpdate<'a> {
     /// How much a change in each anchor's value moves each anchor's baseline, factorised, unless
     /// it is the identity; and whether it is far from singular. Dividing the drift by it finds a
     /// zero even where the rule itself is driven away.
-    fn overlap(
-        &self,
-        law: &[f64],
-    ) -> Option<(Option<nalgebra::LU<f64, nalgebra::Dyn, nalgebra::Dyn>>, bool)> {
+    fn overlap(&self, law: &[f64]) -> Option<(Option<Factors>, bool)> {
         const RIDGE: f64 = 1e-6;
         let anchors = self.course.features.anchors().len();
         if self.rule.baseline() == Baseline::Anchor

@@ -237,6 +237,12 @@ impl<'a> Builder<'a> {
             return Err("the model has no start belief".into());
         }
         for names in &self.names {
+            if names.has_unusable() {
+                return Err(format!(
+                    "the {}s have a blank name or `*`, which no model file could hold",
+                    names.noun()
+                ));
+            }
             if let Some(index) = names.repeated() {
                 return Err(format!("the {} `{}` is named twice", names.noun(), names.name(index)));
             }

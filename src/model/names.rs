@@ -148,6 +148,11 @@ impl Names {
         }
     }
 
+    /// Whether a name is blank or the wildcard, so that no file could refer to it.
+    pub(crate) fn has_unusable(&self) -> bool {
+        matches!(&*self.form, Form::Listed(names, _) if names.iter().any(|name| ["", "*"].contains(&name.trim())))
+    }
+
     /// The factors, if the set is a product.
     pub(crate) fn variables(&self) -> &[Variable] {
         match &*self.form {

@@ -119,3 +119,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_name_that_no_file_could_refer_to_is_refused() {
+    for name in ["*", " "] {
+        let builder = beliefq::model::Builder::new("odd", ["here", name], 1, 1);
+        assert!(
+            builder.build().err().unwrap().to_string().contains("the states have a blank name")
+        );
+    }
+}
