@@ -74,9 +74,10 @@ impl Settings {
     /// entries. By default that grows as the root of the work: a short run stays small, and a long
     /// one is not starved.
     pub(super) fn bytes(&self, length: usize, work: u64) -> usize {
-        // Long vectors need more room, though not in proportion.
-        let first = (28.0 + length as f64 / 12.0).min(53.0 + length as f64 / 60.0).min(400.0);
+        // A few thousand vectors must fit, however long they are.
+        let first = (28.0 + length as f64 / 12.0).min(36.0).max(length as f64 / 30.0).min(400.0);
         let growing = (first * (1.0 + work as f64 / 8e9).sqrt()).min(4096.0);
-        (self.memory.map_or(growing, |megabytes| megabytes as f64) * 1e6) as usize
+        // Spare capacity, and the copies that pruning makes, take up to 80% more than is counted.
+        (self.memory.map_or(growing, |megabytes| megabytes as f64 / 1.8) * 1e6) as usize
     }
 }
