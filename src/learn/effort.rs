@@ -96,12 +96,16 @@ impl Costs {
 /// At a discount near 1 the values of a chain that keeps going are nearly one large constant.
 /// Climbing to it from 0 would take most of the run, with steps too large to tell the actions
 /// apart. Such a run starts at that constant, and takes the steps of a shorter horizon.
-pub fn start_level(mdp: &dyn Mdp, limit: &[f64]) -> Option<(f64, StepSize)> {
+pub fn start_level(mdp: &dyn Mdp, limit: &[f64], steps: u64) -> Option<(f64, StepSize)> {
     let best = |row: &[f64]| row.iter().copied().fold(f64::MIN, f64::max);
     let mut values: Vec<_> = limit.chunks(mdp.actions()).map(best).collect();
     values.sort_by(f64::total_cmp);
     let [low, middle, high] = [1, 10, 19].map(|twentieths| values[values.len() * twentieths / 20]);
     let rounded = |x: f64| crate::base::text::number(x, 3).parse().ok();
-    let level = mdp.discount() >= 0.98 && high - low < middle.abs() / 4.0;
+    // A value near 0 shows that episodes end, and then the climb is short.
+    let keeps_going = values.iter().all(|value| value / middle > 0.25);
+    let out_of_reach = (1.0 - mdp.discount()) * (steps as f64) < 20.0 * limit.len() as f64;
+    let level =
+        mdp.discount() >= 0.98 && keeps_going && (out_of_reach || high - low < middle.abs() / 4.0);
     level.then_some((rounded(middle)?, StepSize::Rescaled(rounded(0.15 / (1.0 - mdp.discount()))?)))
 }

@@ -146,7 +146,7 @@ impl Setup {
             && settings.sampling.is_none();
         if free && plan.runs_on_table() && plan.algorithm != Algorithm::FittedVi {
             (plan.initial, plan.step_size) =
-                start_level(mdp, &limit).unwrap_or((plan.initial, plan.step_size));
+                start_level(mdp, &limit, plan.steps).unwrap_or((plan.initial, plan.step_size));
         }
 
         let conditions = Conditions::of(&*features, &mdp.space());

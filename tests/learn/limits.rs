@@ -198,4 +198,6 @@ fn a_large_discount_starts_at_the_values_level_and_says_so() {
     let (level, from_zero) = (learn(&tiger, "steps: 1e6"), learn(&tiger, "steps: 1e6, initial: 0"));
     assert!(level.summary.guarantee.holds && level.to_string().contains("θ₀ ="));
     assert!(level.error.last < from_zero.error.last / 3.0);
+    // Where episodes end, the values do not share a level.
+    assert_eq!(prepare(&load("mountain-car"), "steps: 10").summary().settings.initial, 0.0);
 }
