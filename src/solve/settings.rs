@@ -44,7 +44,7 @@ pub struct Settings {
     #[serde(deserialize_with = "count::optional")]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = count::parse::<u64>))]
     pub work: Option<u64>,
-    /// Megabytes for the search, besides the model [default: grows slowly, to 4096 at most]
+    /// Megabytes for the search, besides the model [default: grows slowly, to about 7000]
     #[serde(deserialize_with = "count::optional")]
     #[cfg_attr(feature = "cli", arg(long, value_name = "MB", value_parser = count::parse::<u64>))]
     pub memory: Option<u64>,
