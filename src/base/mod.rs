@@ -5,4 +5,5 @@ pub mod error;
 pub mod files;
 pub mod monitor;
 pub mod random;
+pub mod student;
 pub mod text;

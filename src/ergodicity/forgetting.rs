@@ -3,12 +3,12 @@
 use dashu_ratio::RBig;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
 use super::chain::Chain;
 use super::doeblin::Doeblin;
 use super::settings::Settings;
+use crate::base::student::student;
 use crate::belief::Filter;
 use crate::mdp::Vector;
 use crate::{Monitor, Result, Rng};
@@ -66,8 +66,7 @@ pub(super) fn curve(
     let all = (0..runs).into_par_iter().map_init(|| filter.clone(), run);
     let all: Vec<Vec<f64>> = all.collect::<Result<_>>()?;
     let at = |step: usize| all.iter().map(move |run| run.get(step).copied().unwrap_or(0.0));
-    let student = StudentsT::new(0.0, 1.0, (runs - 1) as f64).expect("there are two or more runs");
-    let scale = student.inverse_cdf(0.975) / (runs as f64).sqrt();
+    let scale = student(runs - 1) / (runs as f64).sqrt();
     let steps = || 0..=settings.horizon;
     Ok(Forgetting {
         runs,

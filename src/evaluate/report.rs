@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::{Moments, Settings};
+use crate::base::student::student;
 use crate::base::text::{counted, number};
 use crate::mdp::Mdp;
 
@@ -36,10 +36,7 @@ pub struct Report {
 impl Report {
     pub(super) fn new(mdp: &dyn Mdp, settings: &Settings, horizon: u64, returns: Moments) -> Self {
         let (mean, standard_error) = (returns.mean, returns.standard_error());
-        // The quantile has settled to five digits by here, and is computed less well beyond.
-        let freedom = (returns.count - 1).min(100_000) as f64;
-        let student = StudentsT::new(0.0, 1.0, freedom).expect("there are two episodes or more");
-        let margin = student.inverse_cdf(0.975) * standard_error;
+        let margin = student(returns.count as usize - 1) * standard_error;
         let ((least, most), discount) = (mdp.reward_range(), mdp.discount());
         Self {
             mean,

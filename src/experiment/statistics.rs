@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal, StudentsT};
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
 use crate::Rng;
+use crate::base::student::student;
 
 /// The chance left in each tail.
 const TAIL: f64 = 0.025;
@@ -74,10 +75,6 @@ enum Method {
     Bootstrap { weights: DMatrix<f64>, rank: usize },
     /// The order statistics `rank` from each end.
     Median { rank: usize },
-}
-
-fn student(freedom: usize) -> f64 {
-    StudentsT::new(0.0, 1.0, freedom as f64).map_or(f64::NAN, |t| t.inverse_cdf(1.0 - TAIL))
 }
 
 impl Estimator {
