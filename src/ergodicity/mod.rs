@@ -36,7 +36,7 @@ pub use witness::{NamedBelief, Step, Witness, WitnessKind};
 
 use crate::Result;
 use crate::model::Pomdp;
-use crate::policy::Weights;
+use crate::policy::ActionWeights;
 use algebra::Algebra;
 use chain::Chain;
 use theorem2::Signals;
@@ -44,6 +44,6 @@ use theorem2::Signals;
 /// The verdict alone, under the policy that plays each action in proportion to its entry in
 /// `policy`. Less effort can give a weaker verdict, and never a wrong one.
 pub fn quick(model: &Pomdp, policy: &[f64], effort: Effort) -> Result<Summary> {
-    let chain = Chain::new(model, Weights::from_floats(policy)?.exact(model.actions())?);
+    let chain = Chain::new(model, ActionWeights::from_floats(policy)?.exact(model.actions())?);
     Ok(Summary::new(&Algebra::new(&chain), Signals::new(&chain).theorem2(), effort).0)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::count;
 use crate::base::text::grouped;
 use crate::model::Pomdp;
-use crate::policy::Weights;
+use crate::policy::ActionWeights;
 use crate::{Error, Result};
 
 /// The most steps that all the runs of a forgetting curve may have together.
@@ -19,7 +19,7 @@ pub struct Settings {
     /// The behaviour policy: a weight for each action, as `2,1,1` or `listen=2,*=1`
     #[cfg_attr(feature = "cli", arg(long, value_name = "WEIGHTS", default_value_t))]
     #[cfg_attr(feature = "cli", arg(allow_hyphen_values = true))]
-    pub policy: Weights,
+    pub policy: ActionWeights,
     /// How many times the usual work each search may do, from 1 to 100
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIMES", value_parser = count::parse::<u32>))]
     #[cfg_attr(feature = "cli", arg(default_value_t = Self::default().effort))]
@@ -40,7 +40,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { policy: Weights::default(), effort: 1, horizon: 50, runs: None, seed: 1 }
+        Self { policy: ActionWeights::default(), effort: 1, horizon: 50, runs: None, seed: 1 }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Weights;
+use super::ActionWeights;
 use crate::base::text::{fraction, number};
 use crate::mdp::lanes::larger;
 use crate::model::Names;
@@ -21,7 +21,7 @@ pub enum Behaviour {
 }
 
 impl Behaviour {
-    /// Reads `boltzmann:T`, or the [`Weights`] of `actions`.
+    /// Reads `boltzmann:T`, or the [`ActionWeights`] of `actions`.
     pub fn parse(text: &str, actions: &Names) -> Result<Self> {
         let lower = text.trim().to_lowercase();
         if let Some(temperature) = lower.strip_prefix("boltzmann").filter(|_| !text.contains('=')) {
@@ -29,7 +29,7 @@ impl Behaviour {
             let wrong = || Error::input("write a temperature above 0, as in `boltzmann:0.5`");
             return temperature.map(Self::Boltzmann).ok_or_else(wrong);
         }
-        let probabilities = text.parse::<Weights>()?.probabilities(actions)?;
+        let probabilities = text.parse::<ActionWeights>()?.probabilities(actions)?;
         let uniform = probabilities.iter().all(|&p| p == probabilities[0]);
         Ok(if uniform { Self::Uniform } else { Self::Weighted(probabilities) })
     }

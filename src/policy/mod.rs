@@ -1,5 +1,6 @@
 //! Policies: rules that choose an action in each state of an [`Mdp`](crate::mdp::Mdp).
 
+mod action_weights;
 mod alpha;
 mod behaviour;
 mod greedy;
@@ -7,15 +8,14 @@ mod lookahead;
 mod random;
 pub(crate) mod regions;
 pub(crate) mod shelf;
-mod weights;
 
+pub use action_weights::ActionWeights;
 pub(crate) use alpha::Alpha;
 pub use alpha::AlphaVectors;
 pub use behaviour::Behaviour;
 pub use greedy::{Greedy, Learned, Point, QFunction};
 pub use lookahead::Lookahead;
 pub use random::Random;
-pub use weights::Weights;
 
 use std::collections::HashSet;
 

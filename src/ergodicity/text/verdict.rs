@@ -4,7 +4,7 @@ use super::{agreeing, names};
 use crate::base::text::{counted, grouped, listed, number};
 use crate::ergodicity::witness::spelled;
 use crate::ergodicity::{Doeblin, NamedBelief, Refutation, Report, Verdict, WitnessKind};
-use crate::policy::Weights;
+use crate::policy::ActionWeights;
 
 /// The most steps of a word that are printed. The JSON has all.
 const STEPS: usize = 12;
@@ -20,7 +20,7 @@ pub fn headline(report: &Report) -> String {
 
 fn policy(report: &Report) -> String {
     match &report.settings.policy {
-        uniform if *uniform == Weights::default() => "uniformly random actions".into(),
+        uniform if *uniform == ActionWeights::default() => "uniformly random actions".into(),
         weights => format!("random actions with the weights {weights}"),
     }
 }

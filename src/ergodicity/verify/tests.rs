@@ -7,11 +7,11 @@ use crate::builtin::named;
 use crate::ergodicity::algebra::Algebra;
 use crate::ergodicity::budget::Budget;
 use crate::ergodicity::chain::{Chain, Letter};
-use crate::policy::Weights;
+use crate::policy::ActionWeights;
 
 fn on(name: &str, policy: &str, test: impl FnOnce(&Algebra<RBig>)) {
     let model = named(name).unwrap();
-    let policy = policy.parse::<Weights>().unwrap().exact(model.actions()).unwrap();
+    let policy = policy.parse::<ActionWeights>().unwrap().exact(model.actions()).unwrap();
     test(&Algebra::new(&Chain::new(&model, policy)));
 }
 

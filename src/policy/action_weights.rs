@@ -18,17 +18,17 @@ use crate::{Error, Result};
 ///
 /// ```
 /// let tiger = beliefq::builtin::load("tiger")?;
-/// let weights: beliefq::policy::Weights = "listen=2, *=1".parse()?;
+/// let weights: beliefq::policy::ActionWeights = "listen=2, *=1".parse()?;
 /// assert_eq!(weights.probabilities(tiger.actions())?, [0.5, 0.25, 0.25]);
 /// # Ok::<(), beliefq::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Weights {
+pub struct ActionWeights {
     /// Empty for the uniform policy. Either every item has a name or none has.
     items: Vec<(Option<String>, RBig)>,
 }
 
-impl Weights {
+impl ActionWeights {
     /// The probability of each action. It is 0 only where the weight is.
     pub fn probabilities(&self, actions: &Names) -> Result<Vec<f64>> {
         let float = |p: &RBig| p.to_f64().value().max(if p.is_zero() { 0.0 } else { 5e-324 });
@@ -89,7 +89,7 @@ impl Weights {
     }
 }
 
-impl FromStr for Weights {
+impl FromStr for ActionWeights {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -117,7 +117,7 @@ impl FromStr for Weights {
     }
 }
 
-impl fmt::Display for Weights {
+impl fmt::Display for ActionWeights {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let item = |(name, weight): &(Option<String>, RBig)| match name {
             Some(name) => format!("{name}={weight}"),
@@ -128,13 +128,13 @@ impl fmt::Display for Weights {
     }
 }
 
-impl Serialize for Weights {
+impl Serialize for ActionWeights {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.collect_str(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Weights {
+impl<'de> Deserialize<'de> for ActionWeights {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         match Value::deserialize(from)? {
