@@ -5,5 +5,6 @@ pub mod error;
 pub mod files;
 pub mod monitor;
 pub mod random;
+pub mod real;
 pub mod student;
 pub mod text;

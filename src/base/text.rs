@@ -10,13 +10,6 @@ pub fn number(x: f64, digits: usize) -> String {
     if (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
 }
 
-/// Reads a finite number, which may be a fraction such as `1/3`.
-pub fn fraction(text: &str) -> Option<f64> {
-    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
-    let value = above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?;
-    value.is_finite().then_some(value)
-}
-
 /// A count with its thousands set apart: `249,856`.
 pub fn grouped(count: u64) -> String {
     match count {

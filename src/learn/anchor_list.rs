@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::count;
-use crate::base::text::{fraction, spelled};
+use crate::base::real;
+use crate::base::text::spelled;
 use crate::features::Pool;
 use crate::mdp::{Space, Vector};
 use crate::policy::Point;
@@ -41,7 +42,7 @@ impl Anchors {
         let rows =
             rows.map_err(|_| "the file should hold a list of anchors, each a list of numbers")?;
         let read =
-            |entry| fraction(&spelled(entry)).ok_or_else(|| format!("{entry} is not a number"));
+            |entry| real::parse(&spelled(entry)).map_err(|_| format!("{entry} is not a number"));
         rows.iter()
             .map(|row| row.iter().map(read).collect())
             .collect::<Result<_, _>>()
@@ -55,7 +56,7 @@ impl Anchors {
             for row in content.split('#').next().unwrap_or_default().split([';', ']']) {
                 let words = row.split(|c: char| c.is_whitespace() || ",[\"".contains(c));
                 let read = |word| {
-                    fraction(word).ok_or_else(|| format!("line {line}: `{word}` is not a number"))
+                    real::parse(word).map_err(|_| format!("line {line}: `{word}` is not a number"))
                 };
                 let words = words.filter(|word| !word.is_empty());
                 let row: Vec<_> = words.map(read).collect::<Result<_, _>>()?;

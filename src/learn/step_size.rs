@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::text::fraction;
+use crate::base::real;
 
 /// The step size `α` of a component whose earlier updates had weights summing to `n`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,8 +70,8 @@ impl FromStr for StepSize {
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.to_lowercase();
         let (name, parameter) =
-            lower.split_once(':').map_or((&*lower, None), |(n, p)| (n, Some(fraction(p))));
-        match (name.trim(), parameter, fraction(text)) {
+            lower.split_once(':').map_or((&*lower, None), |(n, p)| (n, Some(real::parse(p).ok())));
+        match (name.trim(), parameter, real::parse(text).ok()) {
             ("rescaled", None, _) => Self::Rescaled(1.5),
             ("rescaled", Some(Some(c)), _) => Self::Rescaled(c),
             ("harmonic" | "1/n", None, _) => Self::Polynomial(1.0),

@@ -26,7 +26,7 @@ pub(crate) use entries::{judge, sum};
 pub(crate) use filling::Rescaled;
 pub use names::Names;
 pub(crate) use names::{JOINER, Variable};
-pub(crate) use numbers::{Numbers, Probability, parse_real};
+pub(crate) use numbers::{Numbers, Probability};
 use rewards::Rewards;
 pub use summary::Summary;
 pub use table::Row;

@@ -4,8 +4,7 @@ use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 use rustc_hash::FxHashMap;
 
-/// The longest number that is read. Every double has an exact decimal shorter than this.
-const LONGEST: usize = 4000;
+use crate::base::real;
 
 /// A number that is held in [`Numbers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,7 +136,7 @@ impl Numbers {
         if let Some(short) = self.parse_short(text) {
             return Ok(short);
         }
-        let value = parse_real(text)?;
+        let value = real::parse(text)?;
         if value < 0.0 {
             return Err(format!("the probability {text} is negative"));
         }
@@ -186,41 +185,6 @@ impl Numbers {
     pub fn drop_caches(&mut self) {
         (self.products, self.fractions) = Default::default();
     }
-}
-
-/// Reads a finite number: a decimal, or a fraction of two decimals.
-pub(crate) fn parse_real(text: &str) -> Result<f64, String> {
-    if text.len() > LONGEST {
-        return Err(format!("this number has more than {LONGEST} characters"));
-    }
-    let finite = |part: &str| part.trim().parse::<f64>().ok().filter(|x| x.is_finite());
-    let value = text.parse().ok().or_else(|| {
-        let (above, below) = text.split_once('/')?;
-        Some(finite(above)? / finite(below).filter(|below| below.is_sign_positive())?)
-    });
-    match value {
-        Some(value) if value.is_finite() => Ok(value + 0.0),
-        Some(_) => Err(format!("`{text}` is not a finite number")),
-        None => Err(format!("`{text}` is not a number{}", spelling_hint(text))),
-    }
-}
-
-fn spelling_hint(text: &str) -> String {
-    let bare = text.trim_start_matches(['+', '-']).to_lowercase();
-    if bare == ".nan" || bare == ".inf" {
-        return " that is finite".into();
-    }
-    if let Some(percent) = text.strip_suffix('%').filter(|p| p.trim().parse::<f64>().is_ok()) {
-        return format!(": write {}/100", percent.trim());
-    }
-    let mended = [
-        (text.trim_end_matches([',', ';']).to_owned(), "leave out the punctuation"),
-        (text.replace(',', "."), "use a decimal point, not a comma"),
-        (text.replace(['−', '–'], "-"), "use a plain hyphen as the minus sign"),
-        (text.replace('_', ""), "leave out the underscores"),
-    ];
-    let fix = mended.into_iter().find(|(text, _)| text.parse::<f64>().is_ok());
-    fix.map_or_else(String::new, |(text, how)| format!(": {how}, as in {text}"))
 }
 
 /// The magnitude of a decimal that `f64` has accepted: its digits times a power of ten.

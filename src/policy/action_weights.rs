@@ -7,7 +7,8 @@ use dashu_ratio::RBig;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::model::{Names, Numbers, parse_real};
+use crate::base::real;
+use crate::model::{Names, Numbers};
 use crate::{Error, Result};
 
 /// Weights on the actions, which are divided by their sum.
@@ -74,7 +75,7 @@ impl ActionWeights {
 
     fn new(items: impl Iterator<Item = (Option<String>, String)>) -> Result<Self> {
         let mut numbers = Numbers::default();
-        let mut read = |text: &str| match parse_real(text)? {
+        let mut read = |text: &str| match real::parse(text)? {
             value if value < 0.0 => Err(format!("the weight {text} is negative")),
             _ => numbers.parse(text).map(|number| numbers.exact(number.id)),
         };
@@ -99,7 +100,7 @@ impl FromStr for ActionWeights {
         }
         let text = text.strip_prefix('[').and_then(|t| t.strip_suffix(']')).unwrap_or(text);
         let items = || text.split(',').map(str::trim).filter(|item| !item.is_empty());
-        let is_number = |item: &str| parse_real(item).is_ok();
+        let is_number = |item: &str| real::parse(item).is_ok();
         let words = || items().flat_map(str::split_whitespace);
         if !text.contains('=') && items().any(is_number) {
             return Self::new(items().map(|item| (None, item.into())));

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::ActionWeights;
-use crate::base::text::{fraction, number};
+use crate::base::real;
+use crate::base::text::number;
 use crate::mdp::lanes::larger;
 use crate::model::Names;
 use crate::{Error, Result, Rng};
@@ -25,7 +26,10 @@ impl Behaviour {
     pub fn parse(text: &str, actions: &Names) -> Result<Self> {
         let lower = text.trim().to_lowercase();
         if let Some(temperature) = lower.strip_prefix("boltzmann").filter(|_| !text.contains('=')) {
-            let temperature = temperature.strip_prefix(':').and_then(fraction).filter(|&t| t > 0.0);
+            let temperature = temperature
+                .strip_prefix(':')
+                .and_then(|t| real::parse(t).ok())
+                .filter(|&t| t > 0.0);
             let wrong = || Error::input("write a temperature above 0, as in `boltzmann:0.5`");
             return temperature.map(Self::Boltzmann).ok_or_else(wrong);
         }

@@ -2,7 +2,8 @@
 
 use super::facets::{self, Facet};
 use super::{FigurePlan, error_label, point};
-use crate::base::text::{fraction, spelled};
+use crate::base::real;
+use crate::base::text::spelled;
 use crate::experiment::results::{Measure, Outcome};
 use crate::experiment::{caption, distinct};
 use crate::plot::{Axis, Figure, Label, Mark, Panel, Point, Series, typeset};
@@ -46,7 +47,7 @@ pub fn figure(plan: &FigurePlan, option: &str, outcomes: &[&Outcome]) -> Figure 
 /// An arm's value of the option as a number. For `anchors` it is the number that were really used.
 fn amount(outcome: &Outcome, option: &str) -> Option<f64> {
     let typed = outcome.arm.value(option)?;
-    let given = fraction(&typed.replace('_', "")).filter(|x| x.is_finite())?;
+    let given = real::parse(&typed.replace('_', "")).ok()?;
     Some(if option == "anchors" { outcome.summary.anchors as f64 } else { given })
 }
 

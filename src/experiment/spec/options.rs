@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value};
 
 use super::{entries, list, reworded, spelling, unknown};
-use crate::base::text::fraction;
+use crate::base::real;
 use crate::format::mistake::{Located, Reading};
 use crate::format::yaml::tree::{Kind, Node};
 use crate::learn::Settings;
@@ -45,7 +45,8 @@ fn nested(node: Node, numeric: bool) -> Reading<Value> {
             .into_iter()
             .map(|(key, entry)| Ok((key, inner(entry.value)?)))
             .collect(),
-        _ => Ok(fraction(node.scalar("a value")?)
+        _ => Ok(real::parse(node.scalar("a value")?)
+            .ok()
             .filter(|_| numeric)
             .map_or(node.text().into(), Value::from)),
     }
@@ -59,7 +60,7 @@ pub fn value(name: &str, node: Node) -> Reading<Value> {
     } else if !node.is_null() {
         let (text, word) = (node.scalar("a value")?, spelling(node.text()));
         readings.extend(crate::base::count::parse::<u64>(text).ok().map(Value::from));
-        readings.extend(fraction(text).filter(|x| x.is_finite()).map(Value::from));
+        readings.extend(real::parse(text).ok().map(Value::from));
         readings.extend(["true", "yes", "on"].contains(&&*word).then_some(true.into()));
         readings.extend(["false", "no", "off"].contains(&&*word).then_some(false.into()));
         readings.extend((name == "terminal").then(|| text.split(',').map(str::trim).collect()));

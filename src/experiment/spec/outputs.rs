@@ -2,7 +2,7 @@
 
 use super::{entries, keyword, label, list, spelling, unknown};
 use crate::base::count;
-use crate::base::text::fraction;
+use crate::base::real;
 use crate::experiment::figures::{FigureKind, FigurePlan};
 use crate::experiment::folder::file_name;
 use crate::experiment::plan::{Arm, Selection};
@@ -84,11 +84,7 @@ fn one_of(node: Node, what: &str, known: &[&str]) -> Reading<String> {
 fn range(node: Option<Node>) -> Reading<[Option<f64>; 2]> {
     let Some(node) = node else { return Ok([None; 2]) };
     let end = |end: Node| {
-        if end.is_null() {
-            Some(None)
-        } else {
-            fraction(end.text()).filter(|x| x.is_finite()).map(Some)
-        }
+        if end.is_null() { Some(None) } else { real::parse(end.text()).ok().map(Some) }
     };
     match list(node).into_iter().map(end).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[from, to]) if from.zip(to).is_none_or(|(from, to)| from < to) => Ok([from, to]),

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use super::text;
 use crate::base::files;
+use crate::base::real;
 use crate::mdp::Mdp;
 use crate::model::Pomdp;
 use crate::policy::{AlphaVectors, Greedy, Learned, Policy};
@@ -133,5 +134,5 @@ fn write_numbers(file: &mut dyn std::io::Write, numbers: &[f64]) -> std::io::Res
 
 /// Reads numbers that are set apart by white space.
 fn read_numbers(text: &str) -> Result<Vec<f64>, String> {
-    text.split_ascii_whitespace().map(crate::model::parse_real).collect()
+    text.split_ascii_whitespace().map(real::parse).collect()
 }

@@ -5,9 +5,10 @@ use super::preamble::{self, KEYWORDS, Start, unknown_statement};
 use super::rewards::Rewards;
 use super::rows::{Effect, Rows};
 use super::tokens::{Token, Tokens};
+use crate::base::real;
 use crate::base::text::counted;
 use crate::format::mistake::{Located, Reading};
-use crate::model::{Builder, Names, Numbers, Place, Pomdp, check_discount, limits, parse_real};
+use crate::model::{Builder, Names, Numbers, Place, Pomdp, check_discount, limits};
 
 const NOUNS: [&str; 3] = ["state", "action", "observation"];
 
@@ -73,7 +74,7 @@ impl Reader<'_> {
         match KEYWORDS[which] {
             "discount" => {
                 let word = self.tokens.take();
-                let discount = parse_real(word.text).and_then(check_discount);
+                let discount = real::parse(word.text).and_then(check_discount);
                 self.discount = Some(discount.or_else(|why| word.fail(why))?);
             }
             "values" => {
@@ -270,7 +271,7 @@ impl<'a> Statement<'_, 'a> {
             rewards.set(key, 0.0);
         }
         self.values(&sets[given..], |word, row, column| {
-            let value = parse_real(word.text)?;
+            let value = real::parse(word.text)?;
             key[given..].copy_from_slice(&[row as u32, column as u32][given - 2..]);
             if value != 0.0 || given == 4 {
                 rewards.set(key, value);

@@ -10,10 +10,10 @@ use super::table::{Context, Table};
 use super::tree::Tree;
 use super::variables::{Assignment, Group, Variables};
 use super::xml::{self, Element};
+use crate::base::real;
 use crate::format::mistake::{Located, Reading};
 use crate::model::{
     Builder, Entries, Names, Numbers, Place, Pomdp, Probability, Rescaled, check_discount, limits,
-    parse_real,
 };
 
 type Cells = Vec<(u32, Probability)>;
@@ -30,7 +30,7 @@ pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
     let [description, discount, declared, start, transitions, emissions, rewards] =
         root.parts(SECTIONS)?;
     let discount = discount.map(|element| {
-        parse_real(element.text.trim()).and_then(check_discount).or_else(|why| element.fail(why))
+        real::parse(&element.text).and_then(check_discount).or_else(|why| element.fail(why))
     });
     let declared = root.require(declared, SECTIONS[2])?;
     let variables = &Variables::read(declared)?;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::diagram;
 use super::variables::Variables;
 use super::xml::Element;
+use crate::base::real;
 use crate::base::text::counted;
 use crate::format::mistake::{Located, Reading};
-use crate::model::{Numbers, Probability, limits, parse_real};
+use crate::model::{Numbers, Probability, limits};
 
 /// What a table holds: probabilities or rewards.
 pub(super) trait Number: Copy {
@@ -42,7 +43,7 @@ impl Number for f64 {
     const ONE: Self = 1.0;
 
     fn parse(text: &str, _: &mut Numbers) -> Result<Self, String> {
-        parse_real(text)
+        real::parse(text)
     }
 
     fn share(_: usize, _: &mut Numbers) -> Option<Self> {

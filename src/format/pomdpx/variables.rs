@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::xml::Element;
+use crate::base::real;
 use crate::base::text::closest;
 use crate::format::mistake::{Located, Reading};
 use crate::model::{JOINER, Names, Variable, limits};
@@ -214,8 +215,7 @@ fn values(element: &Element, kind: usize) -> Reading<Names> {
             names
         }
         [None, Some(count)] => {
-            let number =
-                crate::model::parse_real(count.text.trim()).and_then(|n| limits::count(n, noun));
+            let number = real::parse(&count.text).and_then(|n| limits::count(n, noun));
             Names::counted(&noun[..1], number.or_else(|why| count.fail(why))?)
         }
         _ => return element.fail("a variable needs either a <ValueEnum> or a <NumValues>"),

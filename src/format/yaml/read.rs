@@ -4,10 +4,9 @@ use super::level::{Branch, Form, Leaves, Tables};
 use super::probabilities::{Probabilities, Role, Table, Value, fill};
 use super::tree::{Entry, Kind, Node, Tree};
 use super::{VERSION, sets, syntax};
+use crate::base::real;
 use crate::format::mistake::{Located, Reading};
-use crate::model::{
-    Builder, Names, Numbers, Place, Pomdp, Probability, check_discount, limits, parse_real,
-};
+use crate::model::{Builder, Names, Numbers, Place, Pomdp, Probability, check_discount, limits};
 
 #[rustfmt::skip]
 pub(super) const KEYS: [&str; 15] = [
@@ -124,9 +123,7 @@ fn descend<'t, V>(table: &'t Branch<V>, path: &[usize]) -> Result<&'t Branch<V>,
 }
 
 fn read_discount(node: Node) -> Reading<f64> {
-    parse_real(node.scalar("a number")?.trim())
-        .and_then(check_discount)
-        .or_else(|why| node.fail(why))
+    real::parse(node.scalar("a number")?).and_then(check_discount).or_else(|why| node.fail(why))
 }
 
 fn read_terminal(node: Node, states: &Names) -> Reading<Vec<usize>> {
@@ -182,7 +179,7 @@ impl Leaves for Rewards {
     type Value = f64;
 
     fn read(&mut self, node: Node, _: &[&Names]) -> Reading<f64> {
-        parse_real(node.scalar("a number")?.trim()).or_else(|why| node.fail(why))
+        real::parse(node.scalar("a number")?).or_else(|why| node.fail(why))
     }
 
     fn cells(&self, value: &f64, _: &[&Names]) -> f64 {
