@@ -1,0 +1,89 @@
+// Linear-Q on AI-Toolbox's simulator and filter: the peer that `benches/run --ai-toolbox` takes.
+// docs/speed.md says how to compile it.
+//
+//     ai_toolbox TABLES SECONDS    prints steps a second, with the fastest of its kinds of model
+//     ai_toolbox --version
+//
+// TABLES holds doubles: the numbers of states, actions and observations, the discount, the start,
+// and then T[a][s][s'], O[a][s'][z] and R[s][a].
+
+#include <algorithm>
+#include <cstdint>
+#include <ctime>
+#include <fstream>
+#include <iostream>
+#include <string>
+
+#include <AIToolbox/MDP/Model.hpp>
+#include <AIToolbox/MDP/SparseModel.hpp>
+#include <AIToolbox/POMDP/Model.hpp>
+#include <AIToolbox/POMDP/SparseModel.hpp>
+#include <AIToolbox/POMDP/Utils.hpp>
+
+using namespace AIToolbox;
+
+static Matrix2D read(std::istream& file, size_t rows, size_t columns) {
+    Matrix2D matrix(rows, columns);
+    file.read(reinterpret_cast<char*>(matrix.data()), matrix.size() * sizeof(double));
+    return matrix;
+}
+
+// Episodes of 100 steps with uniformly random actions, for so many seconds of CPU time.
+template <typename Model>
+static double steps_a_second(const Model& model, const Vector& start, double seconds) {
+    const size_t S = model.getS(), A = model.getA();
+    Matrix2D theta = Matrix2D::Zero(A, S);
+    Vector belief(S), after(S);
+    RandomEngine random(1);
+    double steps = 0, spent = 0;
+    for (const auto began = std::clock(); spent < seconds; steps += 20 * 100) {
+        for (int episode = 0; episode < 20; ++episode) {
+            belief = start;
+            size_t state = sampleProbability(S, start, random);
+            for (int step = 0; step < 100; ++step) {
+                const size_t action = std::uint64_t(random()) * A >> 32;
+                const auto [next, observation, reward] = model.sampleSOR(state, action);
+                POMDP::updateBelief(model, belief, action, observation, &after);
+                double best = theta.row(0).dot(after);
+                for (size_t other = 1; other < A; ++other)
+                    best = std::max(best, theta.row(other).dot(after));
+                const double target = reward + model.getDiscount() * best;
+                const double error = target - theta.row(action).dot(belief);
+                theta.row(action) += 0.01 * error * belief.transpose();
+                belief.swap(after);
+                state = next;
+            }
+        }
+        spent = double(std::clock() - began) / CLOCKS_PER_SEC;
+    }
+    // Using theta keeps the compiler from dropping the updates.
+    if (!theta.allFinite()) throw std::runtime_error("theta is not finite");
+    return steps / spent;
+}
+
+int main(int count, char** arguments) {
+    if (count != 3) {
+        std::cout << "AI-Toolbox " COMMIT " (Eigen " << EIGEN_WORLD_VERSION << '.'
+                  << EIGEN_MAJOR_VERSION << ", GCC " __VERSION__ ")\n";
+        return 0;
+    }
+    std::ifstream file(arguments[1], std::ios::binary);
+    file.exceptions(std::ios::failbit);
+    const Matrix2D head = read(file, 1, 4);
+    const size_t S = head(0), A = head(1), Z = head(2);
+    const Vector start = read(file, S, 1);
+    Matrix3D transitions, emissions;
+    for (size_t a = 0; a < A; ++a) transitions.push_back(read(file, S, S));
+    for (size_t a = 0; a < A; ++a) emissions.push_back(read(file, S, Z));
+    Matrix2D rewards = read(file, S, A);
+
+    const POMDP::Model<MDP::Model> dense(NO_CHECK, Z, std::move(emissions), NO_CHECK, S, A,
+                                         std::move(transitions), std::move(rewards), head(3));
+    const POMDP::Model<MDP::SparseModel> sparse_transitions(dense);
+    const POMDP::SparseModel<MDP::SparseModel> sparse(dense);
+    const double seconds = std::stod(arguments[2]);
+    std::cout << std::max({steps_a_second(dense, start, seconds),
+                           steps_a_second(sparse_transitions, start, seconds),
+                           steps_a_second(sparse, start, seconds)})
+              << '\n';
+}

@@ -1,0 +1,176 @@
+"""What is measured. A new case is one line here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .inputs import Task
+from .job import Job, job
+from .peers import Peers
+from .process import Cost
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A job on each of some models, of which the first is small."""
+
+    name: str
+    job: Job
+    models: list[str]
+    peer: Callable[[Peers, Task], Cost] | None = None
+
+
+FILES = ["tiger", "sparse:10000", "dense:200"]
+LARGE = [*FILES, "rocksample:6,9"]
+VECTORS = ["tiger", "rocksample:8,10"]
+MEDIUM = ["tiger", "sparse:1000", "dense:60"]
+
+LEARN = job("learn", seeds=1, episodes=10, anchors=256)
+TABLE = LEARN.but(steps=3_000_000)
+# The limit of a rule on an infinite chain is estimated by a further run, which is left out.
+CHAIN = LEARN.but(steps=100_000, limit_steps=2)
+EPISODES = {"episodes": 200, "horizon": 100}
+RUNS = {"seeds": 25, "steps": 10_000, "anchors": 64, "episodes": 4, "return-points": 2}
+
+FEATURES = [
+    Feature("build a built-in model", job("info"), ["tiger", "ring:333333", "rocksample:8,10"]),
+    Feature("read `.pomdp`", job("info", file=".pomdp"), FILES, Peers.appl_load),
+    Feature("read `.pomdpx`", job("info", file=".pomdpx"), FILES, Peers.appl_load),
+    Feature("read `.yaml`", job("info", file=".yaml"), FILES),
+    Feature("read `.pomdp.gz`", job("info", file=".pomdp.gz"), FILES[:2]),
+    Feature("read NumPy arrays", job("arrays"), ["tiger", "dense:200"]),
+    Feature("write `.pomdp`", job("convert", file=".pomdp"), FILES),
+    Feature("write `.pomdpx`", job("convert", file=".pomdpx"), LARGE),
+    Feature("write `.yaml`", job("convert", file=".yaml"), FILES),
+    Feature("write `.pomdp.gz`", job("convert", file=".pomdp.gz"), FILES[:2]),
+    Feature("read `.alpha`", job("read-policy", file=".alpha"), VECTORS),
+    Feature("read `.policy`", job("read-policy", file=".policy"), VECTORS),
+    Feature("read `.json`", job("read-policy", file=".json"), VECTORS),
+    Feature("write `.alpha`", job("write-policy", file=".alpha", method="qmdp"), VECTORS),
+    Feature("write `.policy`", job("write-policy", file=".policy", method="qmdp"), VECTORS),
+    Feature("write `.json`", job("write-policy", file=".json", method="qmdp"), VECTORS),
+    Feature("`filter`", job("filter", steps=1000), [*MEDIUM, "ring:777"]),
+    Feature("`check`", job("check"), [*LARGE, "fog:20000", "parity:20000"]),
+    Feature("`learn`, q-learning", TABLE, [*MEDIUM, "t-maze:77", "mountain-car"]),
+    Feature("`learn`, td", TABLE.but(algorithm="td"), MEDIUM),
+    Feature("`learn`, sampled-vi", TABLE.but(algorithm="sampled-vi"), MEDIUM),
+    Feature("`learn`, fitted-vi", LEARN.but(algorithm="fitted-vi"), MEDIUM),
+    Feature("`learn`, ibql", CHAIN.but(algorithm="ibql"), MEDIUM),
+    Feature("`learn`, linear-q", CHAIN.but(algorithm="linear-q"), MEDIUM),
+    Feature("`learn`, replicated-q", CHAIN.but(algorithm="replicated-q"), MEDIUM),
+    Feature("`learn`, soft-aggregation", CHAIN.but(algorithm="soft-aggregation"), MEDIUM),
+    Feature("`learn`, sarsa", CHAIN.but(algorithm="sarsa"), MEDIUM),
+    Feature("`learn`, one trajectory", CHAIN.but(restart=0, limit_steps=None), MEDIUM),
+    Feature("`learn`, belief features", TABLE.but(features="belief", anchors=None), MEDIUM),
+    Feature("`learn`, aggregation features", TABLE.but(features="aggregation"), MEDIUM),
+    Feature("`learn`, grid features", TABLE.but(features="grid"), MEDIUM),
+    Feature("`learn`, rbf features", TABLE.but(features="rbf"), MEDIUM),
+    Feature("`solve`, blind", job("solve", method="blind"), LARGE),
+    Feature("`solve`, qmdp", job("solve", method="qmdp"), LARGE),
+    Feature("`solve`, fib", job("solve", method="fib"), LARGE),
+    Feature("`solve`, tib", job("solve", method="tib"), MEDIUM),
+    Feature("`solve`, point-based", job("solve", work=200_000_000), [*MEDIUM, "rocksample:6,9"]),
+    Feature("`evaluate`, random", job("evaluate", file="random", **EPISODES), MEDIUM),
+    Feature(
+        "`evaluate`, vectors",
+        job("evaluate", file=".policy", **EPISODES),
+        MEDIUM,
+        Peers.appl_simulate,
+    ),
+    Feature(
+        "`evaluate`, lookahead",
+        job("evaluate", file=".policy", episodes=20, horizon=100, lookahead=True),
+        MEDIUM,
+    ),
+    Feature("`evaluate`, learned", job("evaluate", file="learned", **EPISODES), MEDIUM),
+    Feature("`run`", job("run", **RUNS), MEDIUM[:2]),
+    Feature("`plot`", job("plot", **RUNS), MEDIUM[:2]),
+    Feature("`BeliefEnv`", job("environment", steps=4096), MEDIUM, Peers.numpy_environment),
+    Feature(
+        "`BeliefVectorEnv`",
+        job("environment", steps=4096, copies=256),
+        MEDIUM,
+        Peers.numpy_environment,
+    ),
+]
+
+STEPS = job("steps", "sparse:1000", seeds=1, episodes=2, anchors=256, steps=3_000_000)
+LINEAR_Q = job(
+    "steps", algorithm="linear-q", restart_to="start", restart=0.01, limit_steps=2, episodes=2
+).but(seeds=1)
+
+# A name, what is made ten times as large, and the job before that.
+SCALING = [
+    ("read `.pomdp`", "states", job("info", "sparse:10000", file=".pomdp")),
+    ("read `.pomdpx`", "states", job("info", "sparse:10000", file=".pomdpx")),
+    ("read `.yaml`", "states", job("info", "sparse:10000", file=".yaml")),
+    ("write `.pomdp`", "states", job("convert", "sparse:10000", file=".pomdp")),
+    ("write `.pomdpx`", "states", job("convert", "sparse:10000", file=".pomdpx")),
+    ("write `.yaml`", "states", job("convert", "sparse:10000", file=".yaml")),
+    ("`filter`", "states", job("filter", "sparse:1000", steps=1000)),
+    ("`check`", "states", job("check", "sparse:10000")),
+    ("`check`", "states", job("check", "parity:10000")),
+    ("`solve`, fib", "states", job("solve", "sparse:10000", method="fib")),
+    ("`solve`, tib", "states", job("solve", "sparse:300", method="tib")),
+    ("`solve`, point-based", "states", job("solve", "sparse:1000", work=200_000_000)),
+    ("`evaluate`, qmdp", "states", job("evaluate", "sparse:1000", file="qmdp", **EPISODES)),
+    ("`learn`, set-up", "states", job("set-up", "sparse:1000", anchors=256)),
+    ("`learn`, steps of linear-q", "states", LINEAR_Q.on("sparse:1000").but(steps=100_000)),
+    ("`learn`, set-up", "anchors", job("set-up", "sparse:1000", anchors=256)),
+    ("`learn`, set-up", "anchors", job("set-up", "dense:60", anchors=256)),
+    ("`learn`, steps", "anchors", STEPS),
+    ("`learn`, steps", "steps", STEPS),
+    ("`learn`, steps of ibql", "steps", STEPS.but(algorithm="ibql", steps=50_000, limit_steps=2)),
+    ("`learn`, steps", "seeds", STEPS.but(seeds=8, steps=300_000)),
+    ("`filter`", "steps", job("filter", "dense:60", steps=1000)),
+    ("`solve`, point-based", "work", job("solve", "sparse:1000", work=200_000_000)),
+    ("`evaluate`, vectors", "episodes", job("evaluate", "dense:60", file=".policy", **EPISODES)),
+    ("`run`", "seeds", job("run", "tiger", **RUNS).but(seeds=100)),
+    ("`plot`", "seeds", job("plot", "tiger", **RUNS).but(seeds=100)),
+]
+
+# The targets. Where two numbers stand together, one is required and the other hoped for.
+
+TIGER, HALLWAY2 = "classic/tiger.95.pomdp", "classic/hallway2.pomdp"
+TAG = "classic/tag-avoid.pomdp"
+
+# A model, and the steps that are timed.
+LINEAR_Q_STEPS = [(TIGER, 30_000_000), (HALLWAY2, 4_000_000), (TAG, 4_000_000)]
+LINEAR_Q_RATIO = (2, 4)
+# The default learner, against the Numba loop's Linear-Q.
+DEFAULT_LEARNER = job("steps", steps=5_000_000, seeds=8, episodes=2)
+DEFAULT_LEARNER_RATIOS = [(TIGER, (6, 12)), (HALLWAY2, (10, 20)), (TAG, (14, 28))]
+SET_UP, SET_UP_SECONDS = job("set-up", HALLWAY2), (0.3, 0.15)
+
+SOLVED = [
+    "classic/hallway.pomdp",
+    HALLWAY2,
+    "classic/tiger-grid.pomdp",
+    TAG,
+    "classic/rocksample-7-8.pomdpx",
+    "classic/fourth.pomdp",
+]
+SARSOP_SECONDS, SOLVE_RATIO = 60, (5, 20)
+SIMULATED, SIMULATE_RATIO = job("evaluate", HALLWAY2, episodes=1000, horizon=100), (3, 10)
+
+# A model, its ratios, and the megabytes that it must load in.
+LOADED = [
+    ("classic/fourth.pomdp", (2, 10), None),
+    ("classic/rocksample-7-8.pomdpx", (5, 20), None),
+    ("classic/rocksample-11-11.pomdpx", (10, 30), 600),
+]
+CHECK_SECONDS = (2, 0.1)
+
+THREADED = [
+    job("learn", HALLWAY2, steps=20_000_000, seeds=8),
+    job("evaluate", HALLWAY2, file=".policy", episodes=10_000, horizon=100),
+    job("run", HALLWAY2, seeds=8, steps=2_000_000, anchors=256),
+    job("solve", HALLWAY2, work=2_000_000_000),
+]
+THREADS_RATIO = (1.7, 1.9)
+STARTED = [job("info", "tiger"), job("check", "tiger")]
+
+# Without a target: the same comparisons, on models that nothing was tuned to.
+UNSEEN_STEPS = [("sparse:1000", 1_000_000), ("dense:60", 1_000_000)]
+UNSEEN_SOLVED, UNSEEN_SECONDS = ["sparse:1000", "dense:60"], 5

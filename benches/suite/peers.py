@@ -1,0 +1,88 @@
+"""The other programs, doing the same jobs. Each raises `Absent` if its path was not given."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .drivers import Drivers
+from .inputs import Inputs, Task
+from .process import Cost, Failed, given, output_of
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """An interval for the optimal value, and what it took."""
+
+    lower: float
+    upper: float
+    cost: Cost
+
+
+@dataclass(frozen=True)
+class Peers:
+    drivers: Drivers
+    inputs: Inputs
+    appl: Path | None
+    ai_toolbox: Path | None
+    numba: list[Path] | None
+
+    def versions(self) -> list[str]:
+        found = []
+        if self.appl:
+            found.append("APPL " + output_of([self.appl / "pomdpsol", "--version"]).split()[-1])
+        if self.ai_toolbox:
+            found.append(output_of([self.ai_toolbox, "--version"]))
+        if self.numba:
+            program = "import numba; print('Numba', numba.__version__)"
+            found.append(output_of([self.numba[0], "-c", program]))
+        return found
+
+    def appl_load(self, task: Task) -> Cost:
+        """APPL has no way only to load, so it is stopped as soon as it says that it has."""
+        program = given(self.appl, "--appl") / "pomdpsol"
+        command = ["stdbuf", "-oL", str(program), task.model]
+        return self.drivers.stopwatch.once(command, until="loading time", limit=180)
+
+    def appl_simulate(self, task: Task) -> Cost:
+        program = given(self.appl, "--appl") / "pomdpsim"
+        episodes, horizon = (str(task.options[key]) for key in ("episodes", "horizon"))
+        options = ["--simNum", episodes, "--simLen", horizon, "--lookahead", "no"]
+        model = self.inputs.converted(task.model, ".pomdp")
+        return self.drivers.stopwatch.once([program, model, "--policy-file", task.file, *options])
+
+    def sarsop(self, model: str, seconds: float, policy: str = "/dev/null") -> Bounds:
+        """SARSOP's interval after so many seconds by its own clock, which leaves out loading."""
+        program = given(self.appl, "--appl") / "pomdpsol"
+        command = [str(program), model, "--timeout", str(seconds), "--output", policy]
+        cost = self.drivers.stopwatch.once(command, limit=60 + 3 * seconds)
+        rows = [line.split() for line in cost.output.splitlines()]
+        last = [row for row in rows if len(row) == 8 and row[1].isdigit()][-1]
+        return Bounds(float(last[3]), float(last[4]), replace(cost, seconds=float(last[0])))
+
+    def sarsop_vectors(self, model: str, count: int) -> str:
+        """A policy file with the last `count` vectors of a short run."""
+        path = self.inputs.folder / f"{count}-vectors.policy"
+        self.sarsop(model, 3, str(path))
+        text = path.read_text(encoding="latin-1")
+        starts = [found.start() for found in re.finditer("<Vector ", text)]
+        if len(starts) < count:
+            raise Failed(f"SARSOP found only {len(starts)} vectors")
+        head = re.sub(r'numVectors="\d+"', f'numVectors="{count}"', text[: starts[0]])
+        path.write_text(head + text[starts[-count] :], encoding="latin-1")
+        return str(path)
+
+    def numpy_environment(self, task: Task) -> Cost:
+        return self.drivers.python(replace(task, command="numpy-environment"))
+
+    def numba_rate(self, model: str) -> float:
+        """Linear-Q's steps a second."""
+        return float(self.drivers.stopwatch.once([*given(self.numba, "--numba"), model]).output)
+
+    def ai_toolbox_rate(self, model: str) -> float:
+        """Linear-Q's steps a second."""
+        program, stopwatch = given(self.ai_toolbox, "--ai-toolbox"), self.drivers.stopwatch
+        tables = self.inputs.folder / "tables"
+        self.drivers.python(Task("export", model, {}, out=str(tables)))
+        return float(stopwatch.once([program, tables, "0.05" if stopwatch.quick else "0.5"]).output)

@@ -1,0 +1,60 @@
+"""Markdown: figures, tables, the machine, and their places in docs/speed.md."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .process import Cost
+
+
+def number(x: float) -> str:
+    """Two significant digits, or all those before the point."""
+    rounded = float(f"{x:.2g}")
+    return f"{x:,.0f}" if rounded >= 10 else f"{rounded:#.2g}"
+
+
+def duration(seconds: float) -> str:
+    return f"{number(seconds)} s" if seconds >= 0.995 else f"{number(seconds * 1e3)} ms"
+
+
+def spent(cost: Cost) -> str:
+    return f"{duration(cost.seconds)}, {cost.megabytes:,.0f} MB"
+
+
+def ratio(x: float, loss: bool = False) -> str:
+    return f"**{number(x)}×**" if loss else f"{number(x)}×"
+
+
+def short(model: str) -> str:
+    return f"`{Path(model).name.removesuffix('.pomdp')}`"
+
+
+def line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Short rows are filled up with empty cells. A table without rows is nothing."""
+    body = [line([*row, *[""] * (len(head) - len(row))]) for row in rows]
+    return "\n".join([line(head), "|---" * len(head) + "|", *body]) if body else ""
+
+
+def machine() -> str:
+    about = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", about)
+    vectors = [label for flag, label in [("avx2", "AVX2"), ("avx512f", "AVX-512")] if flag in about]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    facts = [f"{len(os.sched_getaffinity(0))} cores", *vectors, f"{memory:.0f} GiB", "Linux"]
+    return ", ".join([name[1] if name else platform.machine(), *facts])
+
+
+def rewrite(page: Path, name: str, text: str) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- /name -->`."""
+    start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
+    before, rest = page.read_text(encoding="utf-8").split(start)
+    _, after = rest.split(end)
+    page.write_text(f"{before}{start}\n\n{text}\n\n{end}{after}", encoding="utf-8")
