@@ -42,3 +42,9 @@ pub mod cli;
 pub use base::error::{Error, Result};
 pub use base::monitor::{Monitor, Silent};
 pub use base::random::Rng;
+
+/// The Rust in the manual is tested.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/code.md")]
+struct Manual;

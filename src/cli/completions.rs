@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde::Serialize;
 
-use super::{Arguments, Console, Outcome};
+use super::{Console, Outcome, definition};
 use crate::Result;
 
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ impl fmt::Display for Completions {
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
     // Into memory, since the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Arguments::command(), "beliefq", &mut script);
+    clap_complete::generate(args.shell, &mut definition(), "beliefq", &mut script);
     console.report(&Completions { script: String::from_utf8_lossy(&script).into() })?;
     Ok(Outcome::Done)
 }

@@ -16,7 +16,7 @@ mod solve;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{Error, Result};
 use console::Console;
@@ -70,6 +70,11 @@ enum Outcome {
     Done,
     /// A `--require` is unmet.
     Unmet,
+}
+
+/// The commands and their options, from which completions and the manual's reference are made.
+pub fn definition() -> clap::Command {
+    Arguments::command()
 }
 
 /// Runs the command line, whose first item is the program's name, and returns its exit status.
