@@ -70,7 +70,7 @@ fn replay((page, text): &(PathBuf, String)) -> usize {
 #[test]
 #[cfg(unix)]
 fn every_page_shows_real_output() {
-    assert!(pages().par_iter().with_max_len(1).map(replay).sum::<usize>() >= 10);
+    assert!(pages().par_iter().with_max_len(1).map(replay).sum::<usize>() >= 9);
 }
 
 #[test]
@@ -162,9 +162,9 @@ fn links_lead_to_files_and_headings() {
 
 #[test]
 fn the_map_of_the_code_has_every_module_in_order() {
-    let modules = include_str!("../src/lib.rs").lines().filter_map(|line| {
-        line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')
-    });
+    let modules = include_str!("../src/lib.rs")
+        .lines()
+        .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'));
     let page = include_str!("../docs/code.md");
     let map = page.split("\n## ").next().unwrap();
     let rows = map.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());

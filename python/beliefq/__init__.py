@@ -8,74 +8,30 @@
 Each function takes the options of the command of the same name, and gives the same numbers.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING
 
 from . import _core
-from ._commands import check, compare, evaluate, info, learn, plot, run, solve
-from ._errors import (
-    Error,
-    FileError,
-    ImpossibleObservationError,
-    InputError,
-    MissingFileError,
-    ModelError,
-    RequirementError,
-)
-from ._figure import Figure
-from ._filter import Track, filter
-from ._model import Continuous, Model, Pomdp, load
-from ._policy import AlphaPolicy, LearnedPolicy, Policy, load_policy
-from ._record import Record, Result
-from ._results import CheckResult, EvaluateResult, LearnResult, RunResult, SolveResult
 
+# Type checkers take any name spelled so as true, and `typing` is slow to import.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import gym as gym
+    from ._api import *  # noqa: F403
 else:
 
-    def __getattr__(name: str) -> ModuleType:
-        """Imports `beliefq.gym` on first use, since Gymnasium is slow to load."""
+    def __getattr__(name):
+        """Imports NumPy and Gymnasium on first use, so that the command starts without them."""
         if name == "gym":
             return import_module(".gym", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "__all__" or not name.startswith("_"):
+            api = import_module("._api", __name__)
+            globals().update({key: getattr(api, key) for key in ["__all__", *api.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*__getattr__("__all__"), "gym", "__version__"})
 
 
 __version__ = _core.VERSION
-__all__ = [
-    "AlphaPolicy",
-    "CheckResult",
-    "Continuous",
-    "Error",
-    "EvaluateResult",
-    "Figure",
-    "FileError",
-    "ImpossibleObservationError",
-    "InputError",
-    "LearnResult",
-    "LearnedPolicy",
-    "MissingFileError",
-    "Model",
-    "ModelError",
-    "Policy",
-    "Pomdp",
-    "Record",
-    "RequirementError",
-    "Result",
-    "RunResult",
-    "SolveResult",
-    "Track",
-    "check",
-    "compare",
-    "evaluate",
-    "filter",
-    "info",
-    "learn",
-    "load",
-    "load_policy",
-    "plot",
-    "run",
-    "solve",
-]

@@ -4,7 +4,7 @@ import signal
 import sys
 
 from . import _core
-from ._commands import program
+from ._program import program
 
 
 def main() -> int:

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
-import sys
-import sysconfig
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
 from . import _core
 from ._errors import InputError, RequirementError
 from ._figure import Figure
-from ._model import ModelLike, pomdp, prepare
+from ._model import ModelLike, prepare, resolve
 from ._options import (
     Changes,
     CheckOptions,
@@ -27,6 +23,7 @@ from ._options import (
     place,
 )
 from ._policy import Policy
+from ._program import program
 from ._record import Result
 from ._results import CheckResult, EvaluateResult, LearnResult, RunResult, SolveResult, draw
 
@@ -35,8 +32,8 @@ if TYPE_CHECKING:
 
 
 def info(model: ModelLike | None = None, **changes: Unpack[Changes]) -> Result:
-    """A POMDP's sizes, sparsity and range of rewards; with no model, the built-in ones."""
-    return Result(_core.catalogue() if model is None else pomdp(model, changes)._core.info())
+    """A model's sizes and, for a POMDP, sparsity and rewards; with no model, the built-in ones."""
+    return Result(_core.catalogue() if model is None else resolve(model, changes)._core.info())
 
 
 def check(model: ModelLike, **options: Unpack[CheckOptions]) -> CheckResult:
@@ -136,12 +133,3 @@ def compare(
     ):
         raise InputError("give a dictionary from labels to results of `learn`")
     return draw(learners, kind, style)
-
-
-def program() -> str:
-    """This installation's `beliefq` script, which is what a Slurm job must start."""
-    running = Path(sys.argv[0] if sys.argv else "")
-    if running.stem == "beliefq" and running.is_file():
-        return str(running.absolute())
-    beside = shutil.which("beliefq", path=sysconfig.get_path("scripts"))
-    return beside or shutil.which("beliefq") or "beliefq"

@@ -3,13 +3,12 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use beliefq::experiment::{self, Experiment, Look, Output, Redraw, Shard, Slurm};
-use beliefq::jobs::{Checked, Evaluated, Solved};
+use beliefq::experiment::{self, Output};
+use beliefq::jobs::{Checked, Evaluated, Ran, RunSettings, Solved};
 use beliefq::learn::Setup;
-use beliefq::{Monitor, Result};
 use pyo3::prelude::*;
 
-use crate::job::{Report, exception, job, json, refusal, report};
+use crate::job::{Report, exception, job, json, report};
 use crate::model::Model;
 use crate::options::Options;
 use crate::policy::{Function, Policy};
@@ -37,8 +36,7 @@ pub fn check(py: Python, model: Model, options: &str) -> PyResult<(Report, Optio
 pub fn learn(py: Python, model: Model, options: &str) -> PyResult<(Report, String)> {
     let mut options = Options::new(options)?;
     options.read_anchors()?;
-    let settings = options.settings()?;
-    let output = Output { out: options.one("out")?, look: options.settings()? };
+    let (settings, output): (_, Output) = (options.settings()?, options.settings()?);
     job(py, options.finish()?, move |watch| {
         let learned = match output.out {
             Some(_) => experiment::learn(model.problem()?, &settings, &output, watch)?,
@@ -112,41 +110,13 @@ pub fn evaluate(
 #[pyfunction]
 pub fn run(py: Python, path: PathBuf, program: PathBuf, options: &str) -> PyResult<Report> {
     let mut options = Options::new(options)?;
-    let mut flag = |name| PyResult::Ok(options.one(name)?.unwrap_or(false));
-    let (dry_run, no_draw, submit) = (flag("dry-run")?, flag("no-draw")?, flag("slurm")?);
-    let (out, look) = (options.one::<PathBuf>("out")?, options.settings::<Look>()?);
-    let shard = options.one::<String>("shard")?.map(|text| text.parse::<Shard>());
-    let shard = shard.transpose().map_err(|why| refusal(format!("`shard`: {why}")))?;
-    let tasks = options.one::<std::num::NonZeroUsize>("tasks")?.map(usize::from);
-    let slurm = Slurm { program, tasks, options: options.one("sbatch")?.unwrap_or_default() };
-    if submit && (shard.is_some() || no_draw) {
-        return Err(refusal("`slurm` cannot be used with `shard` or `no_draw`"));
-    } else if !submit && (tasks.is_some() || !slurm.options.is_empty()) {
-        return Err(refusal("`tasks` and `sbatch` need `slurm=True`"));
-    }
-    job(py, options.finish()?, move |watch| -> Result<Report> {
-        let mut experiment = Experiment::read(path)?;
-        experiment.restyle(&look);
-        experiment.remarks().iter().for_each(|remark| watch.remark(remark));
-        let out = out.unwrap_or_else(|| experiment.usual_folder().into());
-        let shard = shard.unwrap_or(Shard::WHOLE);
-        match (dry_run, submit) {
-            (true, _) => report(&experiment.preview(&out, shard, watch)?),
-            (_, true) => report(&experiment.submit(&out, &slurm, watch)?),
-            _ => report(&experiment.run(&out, shard, !no_draw, watch)?),
-        }
-    })
+    let settings = RunSettings { program: Some(program), ..options.settings()? };
+    job(py, options.finish()?, move |watch| report(&Ran::new(&path, settings, watch)?))
 }
 
 #[pyfunction]
 pub fn plot(py: Python, results: PathBuf, options: &str) -> PyResult<Report> {
     let mut options = Options::new(options)?;
-    let redraw = Redraw {
-        out: options.one("out")?,
-        partial: options.one("partial")?.unwrap_or_default(),
-        look: options.settings()?,
-        statistic: options.one("statistic")?,
-        figures: options.one("figures")?.unwrap_or_default(),
-    };
+    let redraw = options.settings()?;
     job(py, options.finish()?, move |watch| report(&experiment::plot(&results, &redraw, watch)?))
 }

@@ -3,14 +3,14 @@
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use beliefq::{Error, Monitor};
+use beliefq::Error;
 use pyo3::prelude::*;
 use serde::Serialize;
+
+use crate::watch::{Bar, Watch};
 
 mod raised {
     pyo3::import_exception!(beliefq._errors, Error);
@@ -63,28 +63,6 @@ pub fn in_history(index: usize, error: &Error) -> PyErr {
     }
 }
 
-/// What a job is given to talk to the waiting interpreter.
-pub struct Watch {
-    interrupted: AtomicBool,
-    remarks: Sender<String>,
-}
-
-impl Watch {
-    pub fn interrupt(&self) {
-        self.interrupted.store(true, Ordering::Relaxed);
-    }
-}
-
-impl Monitor for Watch {
-    fn remark(&self, text: &str) {
-        let _ = self.remarks.send(text.into());
-    }
-
-    fn interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
-    }
-}
-
 /// Does `work` on this many threads, or one for each core, while the caller waits without the GIL
 /// and answers Ctrl-C.
 ///
@@ -96,8 +74,7 @@ pub fn job<T: Send + 'static>(
 ) -> PyResult<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
     let pool = pool.map_err(|cause| refusal(format!("cannot start the threads: {cause}")))?;
-    let ((remarks, remarked), (finish, finished)) = (mpsc::channel(), mpsc::channel());
-    let watch = Arc::new(Watch { interrupted: AtomicBool::new(false), remarks });
+    let (watch, (finish, finished)) = (Arc::new(Watch::default()), mpsc::channel());
     let shared = Arc::clone(&watch);
     pool.spawn(move || drop(finish.send(catch_unwind(AssertUnwindSafe(|| work(&shared))))));
 
@@ -105,9 +82,10 @@ pub fn job<T: Send + 'static>(
     let wait = |time| {
         py.detach(|| finished.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(time))
     };
+    let mut bar = Bar::new(py);
     loop {
         let outcome = wait(POLL).ok();
-        if let Err(signal) = py.check_signals().and_then(|()| log(py, &remarked)) {
+        if let Err(signal) = py.check_signals().and_then(|()| bar.show(&watch)) {
             watch.interrupt();
             let _ = outcome.or_else(|| wait(GRACE).ok());
             return Err(signal);
@@ -121,12 +99,4 @@ pub fn job<T: Send + 'static>(
             None => {}
         }
     }
-}
-
-fn log(py: Python, remarks: &Receiver<String>) -> PyResult<()> {
-    for remark in remarks.try_iter() {
-        let logger = py.import("logging")?.call_method1("getLogger", ("beliefq",))?;
-        logger.call_method1("warning", ("note: %s", remark))?;
-    }
-    Ok(())
 }

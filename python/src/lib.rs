@@ -12,6 +12,7 @@ mod model;
 mod options;
 mod policy;
 mod tables;
+mod watch;
 
 #[pyo3::pymodule]
 mod _core {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use beliefq::belief::Filter;
 use beliefq::builtin::{self, Problem};
 use beliefq::format::{self, Format};
+use beliefq::jobs::Continuous;
 use beliefq::mdp::{Space, Vector};
 use beliefq::model::{Changes, Names, Pomdp};
 use beliefq::policy::Point;
@@ -132,7 +133,10 @@ impl Model {
 
     fn info(&self, py: Python) -> PyResult<Report> {
         let model = self.clone();
-        job(py, None, move |_| report(&model.pomdp()?.summary()))
+        job(py, None, move |_| match &model.0.pomdp {
+            Some(pomdp) => report(&pomdp.summary()),
+            None => report(&Continuous::from(model.problem()?)),
+        })
     }
 
     /// Its name, its discount and the remarks on how it was read.

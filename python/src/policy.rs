@@ -10,8 +10,9 @@ use beliefq::{Error, Monitor, Result, Rng, Silent, jobs};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::job::{Watch, exception, job, json, refusal};
+use crate::job::{exception, job, json, refusal};
 use crate::model::{Model, point};
+use crate::watch::Watch;
 
 /// Up to this many beliefs are answered at once, without a thread.
 const FEW: usize = 64;

@@ -1,10 +1,13 @@
 """The functions against the commands of the same names."""
 
+import io
 import multiprocessing
 import os
 import pickle
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -52,6 +55,7 @@ def test_the_other_commands_agree(printed, command):
     assert evaluated.to_dict() == printed("evaluate tiger qmdp --episodes 100 --seed 5")
     assert str(evaluated) == command("evaluate tiger qmdp --episodes 100 --seed 5").rstrip()
     assert beliefq.info("ring:5").to_dict() == printed("info ring:5")
+    assert beliefq.info("growth", discount=0.8).to_dict() == printed("info growth --discount 0.8")
 
 
 @pytest.mark.parametrize("name", ["check", "learn", "solve", "evaluate", "run", "plot"])
@@ -93,6 +97,7 @@ def test_figures_are_saved(learned):
     assert Path("figures/both.pdf").read_bytes().startswith(b"%PDF")
     assert "again" in Path("both.csv").read_text(encoding="utf-8")
     assert "tiger" in learned.figure("value_function").caption
+    assert "\\caption" not in figure.caption
 
 
 def test_seeds_that_diverge_end_in_nan_and_are_drawn():
@@ -203,3 +208,23 @@ def test_the_command_has_completions_and_exit_statuses(command):
     assert "did you mean" in command("info tigre", status=2)
     assert "Usage: beliefq" in command("learn", status=2)
     assert command("--version").split() == ["beliefq", beliefq.__version__]
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_long_call_shows_its_progress_only_on_a_terminal(monkeypatch, terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", screen)
+
+    def slow(belief):
+        time.sleep(0.1)
+        return 0
+
+    beliefq.evaluate("tiger", slow, episodes=4, horizon=2)
+    assert ("%" in screen.getvalue()) == terminal
+
+
+def test_the_command_starts_without_numpy():
+    script = "import beliefq.__main__, sys; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert set(beliefq.__all__) < set(dir(beliefq))

@@ -4,17 +4,21 @@ import doctest
 import re
 from pathlib import Path
 
+import pytest
+
 import beliefq
 
-PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def test_the_page_runs():
-    blocks = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
+@pytest.mark.parametrize("page", [page for page in PAGES if b"```python" in page.read_bytes()])
+def test_a_page_runs(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
     assert blocks
     scope = {}
     for number, block in enumerate(blocks, 1):
-        exec(compile(block, f"{PAGE.name}, block {number}", "exec"), scope)
+        exec(compile(block, f"{page.name}, block {number}", "exec"), scope)
 
 
 def test_the_packages_own_example_runs():

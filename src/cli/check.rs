@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
     /// The venue whose width and type sizes the figure takes
-    #[arg(long, default_value = "neurips", requires = "out")]
+    #[arg(long, default_value = "neurips", requires = "out", ignore_case = true)]
     style: Style,
 }
 

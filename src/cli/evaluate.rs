@@ -2,10 +2,9 @@
 
 use super::model::ModelArgs;
 use super::{Console, Outcome};
-use crate::builtin::Problem;
+use crate::Result;
 use crate::evaluate::Settings;
 use crate::jobs::Evaluated;
-use crate::{Monitor, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
-    let problem = Problem::load(&args.model.model, &args.model.changes)?;
-    problem.remarks().iter().for_each(|remark| console.remark(remark));
+    let problem = args.model.problem(console)?;
     console.report(&Evaluated::named(&problem, &args.policy, &args.settings, console)?)?;
     Ok(Outcome::Done)
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::model::{HELP, ModelArgs};
 use super::{Console, Outcome};
 use crate::builtin::{self, Problem};
+use crate::jobs::Continuous;
 use crate::model::Changes;
 use crate::{Result, format};
 
@@ -39,34 +40,5 @@ struct Schema(serde_json::Value);
 impl fmt::Display for Schema {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:#}", self.0)
-    }
-}
-
-/// What there is to say of a problem that is no POMDP.
-#[derive(Serialize)]
-struct Continuous {
-    name: String,
-    description: String,
-    dimension: usize,
-    actions: usize,
-    discount: f64,
-}
-
-impl From<&Problem> for Continuous {
-    fn from(problem: &Problem) -> Self {
-        let mdp = problem.mdp();
-        Self {
-            name: problem.name().into(),
-            description: problem.to_string(),
-            dimension: mdp.space().dimension(),
-            actions: mdp.actions(),
-            discount: mdp.discount(),
-        }
-    }
-}
-
-impl fmt::Display for Continuous {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.description)
     }
 }

@@ -2,10 +2,9 @@
 
 use super::model::ModelArgs;
 use super::{Console, Outcome};
-use crate::builtin::Problem;
+use crate::Result;
 use crate::experiment::{self, Output};
 use crate::learn::Settings;
-use crate::{Monitor, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, console: &Console) -> Result<Outcome> {
-    let problem = Problem::load(&args.model.model, &args.model.changes)?;
-    problem.remarks().iter().for_each(|remark| console.remark(remark));
+    let problem = args.model.problem(console)?;
     console.catch_interrupt();
     console.report(&experiment::learn(&problem, &args.settings, &args.output, console)?)?;
     Ok(Outcome::Done)

@@ -92,7 +92,7 @@ pub fn run_as(program: Option<PathBuf>, arguments: Vec<OsString>) -> u8 {
         }
     };
     if let Command::Run(args) = &mut arguments.command {
-        args.program = program;
+        args.settings.program = program;
     }
     let console = Console::new(arguments.json);
     let outcome = rayon::ThreadPoolBuilder::new()

@@ -1,6 +1,7 @@
 //! The arguments that name a model.
 
 use super::Console;
+use crate::builtin::Problem;
 use crate::model::{Changes, Pomdp};
 use crate::{Monitor, Result, builtin};
 
@@ -21,5 +22,12 @@ impl ModelArgs {
         let model = builtin::load(&self.model)?.with(&self.changes)?;
         model.remarks().iter().for_each(|remark| console.remark(remark));
         Ok(model)
+    }
+
+    /// Likewise, for a command that also takes continuous problems.
+    pub fn problem(&self, console: &Console) -> Result<Problem> {
+        let problem = Problem::load(&self.model, &self.changes)?;
+        problem.remarks().iter().for_each(|remark| console.remark(remark));
+        Ok(problem)
     }
 }

@@ -3,7 +3,7 @@
 use super::results::Outcome;
 use super::{Statistic, distinct, grouped_by};
 use crate::base::text::{counted, grouped, listed};
-use crate::learn::Basis;
+use crate::learn::{Algorithm, Basis};
 
 const MOST_LISTED: usize = 6;
 /// The most that is said of how arms differ in one respect, in bytes.
@@ -64,6 +64,22 @@ fn aspect(outcomes: &[&Outcome], heading: &str, fact: impl Fn(&Outcome) -> Strin
     }
 }
 
+/// The same, but nothing if they share it.
+fn contrast(outcomes: &[&Outcome], heading: &str, fact: impl Fn(&Outcome) -> String) -> String {
+    let differs = outcomes.iter().any(|outcome| fact(outcome) != fact(outcomes[0]));
+    if differs { aspect(outcomes, heading, fact) } else { String::new() }
+}
+
+/// That returns are not of the greedy policy itself, where they are not.
+pub fn lookahead(outcomes: &[&Outcome]) -> String {
+    let play = |o: &Outcome| match o.summary.settings.lookahead {
+        true => "with one step of lookahead".into(),
+        false => "greedy".into(),
+    };
+    let looks = outcomes.iter().any(|outcome| outcome.summary.settings.lookahead);
+    if looks { aspect(outcomes, "Play", play) } else { String::new() }
+}
+
 /// The learners, their sampling and their anchors.
 pub fn method(outcomes: &[&Outcome]) -> String {
     let anchors = |o: &Outcome| counted(o.summary.anchors, "anchor");
@@ -72,11 +88,16 @@ pub fn method(outcomes: &[&Outcome]) -> String {
         true => ", and a learner’s seeds share their anchors",
         false => "",
     };
+    let mut stepping = outcomes.to_vec();
+    stepping.retain(|o| {
+        !matches!(o.summary.settings.algorithm, Algorithm::FittedVi | Algorithm::SampledVi)
+    });
     join([
         // The number of anchors, which differs from model to model, gets a sentence of its own.
         aspect(outcomes, "Learning", |o| {
             o.summary.learner().replace(&format!(" at {}", anchors(o)), "")
         }),
+        contrast(&stepping, "The step size", |o| o.summary.settings.step_size.to_string()),
         aspect(outcomes, "Sampling", |o| o.summary.sampling()),
         aspect(outcomes, "Length", |o| format!("{} steps", grouped(o.summary.settings.steps))),
         match counts().min().zip(counts().max()) {

@@ -22,7 +22,8 @@ pub fn compare(
 ) -> Result<Drawn> {
     let arm = |&(label, report): &(&str, &Report)| {
         let (name, hash) = (report.summary.model.name.clone(), report.summary.model.hash.clone());
-        let model = Model { label: name, source: None, changes: Default::default(), hash };
+        let (changes, key) = (Default::default(), hash.clone());
+        let model = Model { label: name, source: None, changes, hash, key };
         let (settings, seeds, key) = (Default::default(), report.runs.len(), String::new());
         Arm { model, learner: label.into(), swept: Vec::new(), settings, seeds, key }
     };

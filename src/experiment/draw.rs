@@ -18,7 +18,7 @@ use crate::{Error, Monitor, Result};
 
 /// How figures are saved. What is left out stays as the experiment has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(default, rename_all = "kebab-case")]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Look {
     /// The venue whose width and type sizes figures take [default: neurips]
@@ -44,7 +44,7 @@ impl Look {
 
 /// The settings of [`plot`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(default, rename_all = "kebab-case")]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Redraw {
     /// Write to this folder, and leave the one of the results as it is
@@ -55,6 +55,7 @@ pub struct Redraw {
     pub partial: bool,
     /// The style and the formats
     #[cfg_attr(feature = "cli", command(flatten))]
+    #[serde(flatten)]
     pub look: Look,
     /// What stands for the seeds [default: the experiment's, or the mean]
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true, help_heading = "Figures"))]
@@ -155,7 +156,7 @@ impl fmt::Display for Drawn {
             |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let split = |path: &PathBuf| {
             let name = name(path);
-            let stem = name.strip_suffix(".caption.txt").or_else(|| Some(name.rsplit_once('.')?.0));
+            let stem = name.rsplit_once('.').map(|(stem, _)| stem.trim_end_matches(".caption"));
             let (stem, ending) = name.split_at(stem.map_or(name.len(), str::len));
             (path.with_file_name(stem), ending.trim_start_matches('.').to_owned())
         };

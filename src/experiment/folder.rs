@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::Plan;
 use super::store::{self, Store};
 use crate::base::files;
+use crate::base::text::listed;
 use crate::{Error, Monitor, Result};
 
 const MANIFEST: &str = "experiment.json";
@@ -67,10 +68,7 @@ impl Folder {
             Err(cause)
                 if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
-                return Err(Error::input(format!(
-                    "{} is not a folder of results: `run` and `learn` leave {MANIFEST} in one",
-                    path.display()
-                )));
+                return Err(no_results(path));
             }
             other => other.map_err(Error::io(&file))?,
         };
@@ -148,6 +146,26 @@ impl Folder {
         folder.record(plan)?;
         Ok(folder)
     }
+}
+
+/// Where the results of an experiment file or a model go, unless the user says otherwise.
+pub fn usual(name: &str) -> PathBuf {
+    Path::new("results").join(file_name(name))
+}
+
+/// Refuses `path`, and names the results inside it or, for an experiment file, its own.
+fn no_results(path: &Path) -> Error {
+    let inside = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    let near = inside.chain(path.file_stem().map(|stem| usual(&stem.to_string_lossy())));
+    let mut found: Vec<_> = near.filter(|folder| folder.join(MANIFEST).is_file()).collect();
+    found.sort();
+    let help = match found.is_empty() {
+        true => format!("`run` and `learn` leave {MANIFEST} in one"),
+        false => {
+            format!("there are results in {}", listed(found.iter().map(|f| f.to_string_lossy()), 5))
+        }
+    };
+    Error::input(format!("{} is not a folder of results: {help}", path.display()))
 }
 
 /// A name as a file may have it on any system.

@@ -29,6 +29,7 @@ mod slurm;
 mod spec;
 mod statistics;
 mod store;
+mod survey;
 mod tables;
 mod work;
 
@@ -45,16 +46,19 @@ pub use plan::Shard;
 pub use report::{Pending, Preview, Report};
 pub use slurm::{Slurm, Submission};
 pub use statistics::Statistic;
-pub use work::Counts;
+pub(crate) use store::key as digest;
+pub use survey::Counts;
 
+use crate::base::text::listed;
 use crate::builtin::Problem;
 use crate::{Error, Monitor, Result};
 use folder::Folder;
 use plan::Plan;
 use results::Results;
-use work::Survey;
+use store::Store;
+use survey::Survey;
 
-/// The problems of an experiment, by their hashes.
+/// The problems of an experiment, by their models' keys.
 type Problems = BTreeMap<String, Problem>;
 
 /// An experiment that has been checked in full, with its models loaded.
@@ -74,11 +78,11 @@ impl Experiment {
         }
         let (plan, mut problems) = (Folder::open(path)?.1, Problems::new());
         for model in plan.arms.iter().map(|arm| &arm.model) {
-            if !problems.contains_key(&model.hash) {
-                problems.insert(model.hash.clone(), model.reload()?);
+            if !problems.contains_key(&model.key) {
+                problems.insert(model.key.clone(), model.reload()?);
             }
         }
-        if plan.arms.iter().any(|arm| !arm.is_current(&problems[&arm.model.hash])) {
+        if plan.arms.iter().any(|arm| !arm.is_current(&problems[&arm.model.key])) {
             return Err(Error::input(
                 "these results are from another version of beliefq: run the experiment file again",
             ));
@@ -92,7 +96,8 @@ impl Experiment {
         &self.usual_folder
     }
 
-    /// What the user should know of how the models were read, and of what will not be drawn.
+    /// What the user should know of how the models were read, of learners that do not differ, and
+    /// of what will not be drawn.
     pub fn remarks(&self) -> Vec<String> {
         let of = |p: &Problem| {
             p.remarks().iter().map(|r| format!("{}: {r}", p.name())).collect::<Vec<_>>()
@@ -102,7 +107,12 @@ impl Experiment {
                 "there are too many arms to draw a curve for each: choose some under `figures`"
                     .into()
             });
-        distinct(self.problems.values().flat_map(of).chain(crowded))
+        let alike = grouped_by(&self.plan.arms, |arm| (&arm.model.label, &arm.swept, &arm.key));
+        let twins = alike.iter().filter(|(_, arms)| arms.len() > 1).map(|(_, arms)| {
+            let names = listed(arms.iter().map(|arm| format!("`{}`", arm.learner)), 6);
+            format!("{names} have the same settings, and so the same results")
+        });
+        distinct(self.problems.values().flat_map(of).chain(twins).chain(crowded))
     }
 
     /// Overrides the file's style and formats.
@@ -125,15 +135,9 @@ impl Experiment {
         draw: bool,
         monitor: &dyn Monitor,
     ) -> Result<Report> {
-        let folder = Folder::at(out);
-        folder.adopt(&self.plan, monitor)?;
-        let store = folder.store();
-        figures::forgetting::store_curves(&self.plan, &self.problems, &store, monitor)?;
-        let (runs, errors) = Survey::new(&self.plan, &store, shard, monitor)?.run(
-            &self.problems,
-            &store,
-            monitor,
-        )?;
+        let store = self.prepare(out, monitor)?;
+        let survey = Survey::new(&self.plan, &store, shard, monitor)?;
+        let (runs, errors) = work::run(&survey, &self.problems, &store, monitor)?;
         let failures =
             distinct(errors.iter().map(|(arm, error)| format!("{}: {error}", arm.name())));
         let mut report =
@@ -146,6 +150,14 @@ impl Experiment {
             }
         }
         Ok(report)
+    }
+
+    /// Makes `out` this experiment's folder, and stores what its figures need besides the runs.
+    fn prepare(&self, out: &Path, monitor: &dyn Monitor) -> Result<Store> {
+        let folder = Folder::at(out);
+        folder.adopt(&self.plan, monitor)?;
+        figures::forgetting::store_curves(&self.plan, &self.problems, &folder.store(), monitor)?;
+        Ok(folder.store())
     }
 }
 

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::draw::{self, Look};
 use super::figures::{FigureKind, FigurePlan};
-use super::folder::{Folder, file_name};
+use super::folder::{self, Folder, file_name};
 use super::plan::{Arm, Model, Plan, Shard};
 use super::results::{Outcome, Results};
-use super::work::Survey;
-use super::{Problems, Statistic};
+use super::survey::Survey;
+use super::{Problems, Statistic, work};
 use crate::base::files;
 use crate::base::text::counted;
 use crate::builtin::Problem;
@@ -23,7 +23,7 @@ const CURVES: &str = "curves.csv";
 
 /// Where and how [`learn`] saves what it finds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(default, rename_all = "kebab-case")]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Output {
     /// The folder for the policy and the figures [default: results/MODEL]
@@ -31,6 +31,7 @@ pub struct Output {
     pub out: Option<PathBuf>,
     /// The figures' style and formats
     #[cfg_attr(feature = "cli", command(flatten))]
+    #[serde(flatten)]
     pub look: Look,
 }
 
@@ -42,13 +43,8 @@ pub fn learn(
     output: &Output,
     monitor: &dyn Monitor,
 ) -> Result<Report> {
-    let model = Model {
-        label: problem.name().into(),
-        source: None,
-        changes: Default::default(),
-        hash: problem.hash(),
-    };
-    let problems = Problems::from([(model.hash.clone(), problem.clone())]);
+    let model = Model::new(problem, None, Default::default());
+    let problems = Problems::from([(model.key.clone(), problem.clone())]);
     let mut plan =
         Plan::new(vec![Arm::new(model, problem, None, settings.clone())?], Statistic::Mean);
     let kinds = [
@@ -61,12 +57,11 @@ pub fn learn(
     plan.other_files = vec![POLICY.into(), CURVES.into()];
     output.look.apply(&mut plan);
 
-    let out =
-        output.out.clone().unwrap_or_else(|| Path::new("results").join(file_name(problem.name())));
+    let out = output.out.clone().unwrap_or_else(|| folder::usual(problem.name()));
     let root = Folder::at(&out);
     let store = root.writable_store()?;
-    let (counts, errors) =
-        Survey::new(&plan, &store, Shard::WHOLE, monitor)?.run(&problems, &store, monitor)?;
+    let survey = Survey::new(&plan, &store, Shard::WHOLE, monitor)?;
+    let (counts, errors) = work::run(&survey, &problems, &store, monitor)?;
     if let Some((_, error)) = errors.into_iter().next() {
         return Err(error);
     }

@@ -12,12 +12,12 @@ use super::{Statistic, store};
 use crate::base::text::{grouped, spelled};
 use crate::builtin::Problem;
 use crate::learn::{self, Algorithm, Settings};
-use crate::model::Changes;
+use crate::model::{Changes, Names, Pomdp};
 use crate::plot::{Format, Style};
 use crate::{Error, Result};
 
 const MOST_RUNS: usize = 1_000_000;
-const ENDINGS: [&str; 7] = ["pdf", "svg", "png", "csv", "md", "tex", "caption.txt"];
+const ENDINGS: [&str; 8] = ["pdf", "svg", "png", "csv", "md", "tex", "caption.txt", "caption.tex"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -38,7 +38,10 @@ pub struct Model {
     /// An absolute path or a built-in name, and nothing for a problem that a program gave.
     pub source: Option<String>,
     pub changes: Changes,
+    /// The hash of its numbers.
     pub hash: String,
+    /// That with its names, since stored results quote them.
+    pub key: String,
 }
 
 /// One learner on one model, at one point of the sweep. It is run once for each seed.
@@ -49,20 +52,27 @@ pub struct Arm {
     /// Each swept option with its value, as typed.
     pub swept: Vec<(String, String)>,
     pub settings: Settings,
-
     pub seeds: usize,
     /// Where the store keeps its results.
     pub key: String,
 }
 
 impl Model {
+    pub fn new(problem: &Problem, source: Option<String>, changes: Changes) -> Self {
+        let (hash, pomdp) = (problem.hash(), problem.pomdp());
+        let sets = pomdp.into_iter().flat_map(|m| [m.states(), m.actions(), m.observations()]);
+        let names = store::sha256(sets.flat_map(Names::iter).map(|name| format!("{name}\n")));
+        let key = store::key(&(&hash, names, pomdp.map(Pomdp::has_costs)));
+        Self { label: problem.name().into(), source, changes, hash, key }
+    }
+
     /// Loads it again, and fails if it is no longer what it was.
     pub fn reload(&self) -> Result<Problem> {
         let Some(source) = &self.source else {
             return Err(Error::input("these results are from `learn`: give that command again"));
         };
         let problem = Problem::load(source, &self.changes)?;
-        if problem.hash() != self.hash {
+        if Self::new(&problem, None, Changes::default()).key != self.key {
             let cause = "has changed since this experiment began: run the experiment file again";
             return Err(Error::input(format!("{source} {cause}")));
         }
@@ -72,7 +82,9 @@ impl Model {
 
 /// A run does not depend on how many others there are, so more seeds add to the same key.
 fn key(model: &Model, problem: &Problem, settings: &Settings) -> Result<String> {
-    Ok(store::key(&(&model.hash, settings.check(problem)?, learn::VERSION)))
+    let algorithm = settings.algorithm.or(Some(Algorithm::QLearning));
+    let settings = Settings { algorithm, ..settings.check(problem)? };
+    Ok(store::key(&(&model.key, settings, learn::VERSION)))
 }
 
 impl Arm {
@@ -196,7 +208,8 @@ impl Selection {
 }
 
 /// One of several equal parts of an experiment's runs, written `I/N` with `I` from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Shard {
     index: usize,
     count: NonZeroUsize,
@@ -222,5 +235,19 @@ impl FromStr for Shard {
             Some((index, count)) => Ok(Self { index: index.get() - 1, count }),
             None => Err("write I/N with I from 1 to N, such as 2/3".into()),
         }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(Shard { index, count }: Shard) -> Self {
+        format!("{}/{count}", index + 1)
     }
 }

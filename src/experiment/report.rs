@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::draw::Drawn;
 use super::plan::Plan;
-use super::work::{Counts, Survey};
-use crate::base::text::{counted, grouped, listed, number};
+use super::survey::{Counts, Survey};
+use crate::base::text::{counted, grouped, listed};
 use crate::plot::{Cell, Table};
 
 /// The most arms that a terminal is shown.
@@ -115,7 +115,7 @@ impl fmt::Display for Preview {
         };
         let headings = ["model", "learner", "steps", "done", "to do"].map(String::from).into();
         let rows = self.arms.iter().take(MOST_ROWS).map(row).collect();
-        write!(f, "{}", Table { headings, rows, caption: String::new() })?;
+        write!(f, "{}", Table { headings, rows, ..Table::default() })?;
         if self.arms.len() > MOST_ROWS {
             writeln!(f, "and {}", counted(self.arms.len() - MOST_ROWS, "more arm"))?;
         }
@@ -125,7 +125,7 @@ impl fmt::Display for Preview {
             self.arms.iter().filter(|arm| arm.steps.is_none()).map(|arm| arm.missing).sum();
         write!(f, "\n{total}, with {missing} to do")?;
         if self.steps > 0 {
-            write!(f, ": {} steps in all", number(self.steps as f64, 3))?;
+            write!(f, ": {} steps in all", grouped(self.steps))?;
         }
         if open > 0 {
             write!(

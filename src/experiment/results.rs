@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{Arm, Plan, Selection};
 use super::statistics::{Estimate, Estimator, Statistic};
-use super::store::{Found, Store};
-use super::work::{SETUP, run_name};
+use super::store::{Found, SETUP, Store, run_name};
 use crate::learn::{Run, Summary};
 use crate::{Monitor, Result};
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Experiment;
 use super::folder::Folder;
 use super::plan::Shard;
-use super::work::{Counts, Survey};
+use super::survey::{Counts, Survey};
 use crate::base::files;
 use crate::base::text::counted;
 use crate::{Error, Monitor, Result};
@@ -61,8 +61,7 @@ impl Experiment {
             ));
         }
         let out = std::path::absolute(out).map_err(Error::io(out))?;
-        let folder = Folder::at(&out);
-        let survey = Survey::new(&self.plan, &folder.store(), Shard::WHOLE, monitor)?;
+        let survey = Survey::new(&self.plan, &Folder::at(&out).store(), Shard::WHOLE, monitor)?;
         let wanted = slurm.tasks.unwrap_or(USUAL_TASKS).min(survey.total).max(1);
         let shards = wanted.min(largest_array());
         if shards < wanted {
@@ -70,13 +69,7 @@ impl Experiment {
                 .remark(&format!("this cluster's arrays hold at most {}", counted(shards, "task")));
         }
         let busy: BTreeSet<usize> = survey.missing().map(|run| run % shards).collect();
-        folder.adopt(&self.plan, monitor)?;
-        super::figures::forgetting::store_curves(
-            &self.plan,
-            &self.problems,
-            &folder.store(),
-            monitor,
-        )?;
+        self.prepare(&out, monitor)?;
 
         let (program, results) = (quoted(&slurm.program)?, quoted(&out)?);
         let jobs = Jobs { slurm, name: &self.name, folder: out.join("slurm") };

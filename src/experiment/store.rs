@@ -14,8 +14,15 @@ use crate::{Error, Result};
 /// Raised when the records' layout changes. It is part of every key.
 pub const FORMAT: u32 = 1;
 
-fn sha256(parts: &[&[u8]]) -> String {
-    let digest = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part)).finalize();
+/// The name of the record of what an arm's seeds share.
+pub const SETUP: &str = "setup";
+
+pub fn run_name(seed: usize) -> String {
+    format!("run-{seed}")
+}
+
+pub fn sha256(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let digest = parts.into_iter().fold(Sha256::new(), Digest::chain_update).finalize();
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -25,7 +32,7 @@ pub fn to_json(content: &impl Serialize) -> Vec<u8> {
 
 /// The name under which the results of `inputs` are kept.
 pub fn key(inputs: &impl Serialize) -> String {
-    sha256(&[&to_json(&(FORMAT, inputs))])[..20].into()
+    sha256([to_json(&(FORMAT, inputs))])[..20].into()
 }
 
 /// What a look for a record found.
@@ -58,13 +65,13 @@ impl<T> Found<T> {
 pub struct Store(pub PathBuf);
 
 impl Store {
-    pub fn path(&self, key: &str, name: &str) -> PathBuf {
+    fn path(&self, key: &str, name: &str) -> PathBuf {
         self.0.join(key).join(format!("{name}.json"))
     }
 
     /// How a record starts. The sum covers its place too, so a misplaced one is not believed.
     fn opening(key: &str, name: &str, content: &[u8]) -> String {
-        let sum = sha256(&[key.as_bytes(), name.as_bytes(), content]);
+        let sum = sha256([key.as_bytes(), name.as_bytes(), content]);
         format!(r#"{{"format":{FORMAT},"sha256":"{sum}","content":"#)
     }
 

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Arm, Selection};
 use super::results::{Measure, Outcome, Results};
 use super::statistics::{Estimate, Estimator, Statistic};
-use super::{caption, distinct};
+use super::{caption, distinct, grouped_by};
 use crate::base::text::spelled;
+use crate::learn::Run;
 use crate::plot::{Cell, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,33 +100,51 @@ impl TablePlan {
         let treated = "such a run has an infinite error, and the return of its last policy";
         let rest = [
             caption::method(&outcomes),
+            caption::lookahead(&outcomes),
             caption::limits(&outcomes),
             caption::divergence(&outcomes, treated),
         ];
         table.caption = caption::join([table.caption].into_iter().chain(rest));
+        // What is the same in every row is in the caption, and would only make a page too narrow.
+        let is_constant = |at: usize| table.rows.iter().all(|row| row[at] == table.rows[0][at]);
+        let is_captioned = |&at: &usize| match &*table.headings[at] {
+            "model" | "seeds" | "optimum" | "baseline" | "pairs" => is_constant(at),
+            "diverged" | "diverged at" => outcomes.iter().all(|outcome| outcome.diverged() == 0),
+            _ => false,
+        };
+        table.captioned = (0..table.headings.len()).filter(is_captioned).collect();
         table
     }
 
     fn summary(&self, outcomes: &[&Outcome]) -> Table {
         let identity = Identity::of(outcomes);
+        let optimum = |outcome: &Outcome| {
+            outcome.summary.optimum.map_or(Cell::Empty, |o| Cell::Interval(o.lower, o.upper))
+        };
         let row = |outcome: &&Outcome| {
-            let optimum =
-                outcome.summary.optimum.map_or(Cell::Empty, |o| Cell::Interval(o.lower, o.upper));
             let counts =
                 [outcome.runs.len(), outcome.diverged()].map(|count| Cell::Count(count as u64));
             let finals = [Measure::Error, Measure::Return]
                 .map(|m| outcome.estimate(m, self.statistic).into());
-            identity.row(outcome.arm, counts.into_iter().chain(finals).chain([optimum]))
+            identity.row(outcome.arm, counts.into_iter().chain(finals).chain([optimum(outcome)]))
+        };
+        let mut optima: Vec<_> = outcomes.iter().map(|outcome| optimum(outcome)).collect();
+        optima.dedup();
+        let certified = match &optima[..] {
+            [Cell::Empty] => String::new(),
+            [shared] => format!(" The optimal return is certified to lie in {shared}."),
+            _ => " The optimum is certified.".into(),
         };
         Table {
             headings: identity.headings(&["seeds", "diverged", "error", "return", "optimum"]),
             rows: outcomes.iter().map(row).collect(),
             caption: format!(
                 "The final error, which is the estimate’s distance from its limit in the sup norm, and \
-                 the discounted return of the greedy policy, on {}: {}. The optimum is certified.",
+                 the discounted return of the greedy policy, on {}: {}.{certified}",
                 caption::models(outcomes),
                 caption::seeds(outcomes.iter().map(|outcome| outcome.runs.len()), self.statistic),
             ),
+            ..Table::default()
         }
     }
 
@@ -136,42 +155,25 @@ impl TablePlan {
             .as_deref()
             .or(outcomes.first().map(|o| &*o.arm.learner))
             .unwrap_or_default();
-        let (bases, others): (Vec<&Outcome>, Vec<&Outcome>) =
-            outcomes.iter().partition(|o| o.arm.learner == baseline);
-        let bases: HashMap<_, _> =
-            super::grouped_by(bases, |base| &base.arm.model.label).into_iter().collect();
         let (mut rows, mut sizes) = (Vec::new(), Vec::new());
-        for other in others {
-            // Arms are compared where they agree on every option that both are swept over.
-            let agrees = |base: &&&Outcome| {
-                base.arm
-                    .swept
-                    .iter()
-                    .all(|(option, value)| other.arm.value(option).is_none_or(|own| own == value))
-            };
-            for base in bases.get(&other.arm.model.label).into_iter().flatten().filter(agrees) {
-                let partner =
-                    |index: usize| base.runs.binary_search_by_key(&index, |run| run.index).ok();
-                let pairs: Vec<_> = other
-                    .runs
-                    .iter()
-                    .filter_map(|run| Some((run, &base.runs[partner(run.index)?])))
-                    .collect();
-                let estimator = Estimator::shared(self.statistic, pairs.len());
-                let gap =
-                    |m: Measure| estimator.of(pairs.iter().map(|(a, b)| m.of(a) - m.of(b))).into();
-                let own =
-                    base.arm.swept.iter().filter(|(option, _)| other.arm.value(option).is_none());
-                let against: String =
-                    own.map(|(option, value)| format!(", {option} = {value}")).collect();
-                let cells =
-                    [Cell::Text(format!("{baseline}{against}")), Cell::Count(pairs.len() as u64)];
-                rows.push(identity.row(
-                    other.arm,
-                    cells.into_iter().chain([Measure::Error, Measure::Return].map(gap)),
-                ));
-                sizes.push(pairs.len());
-            }
+        for (other, base) in rivals(outcomes, baseline) {
+            let partner = |run: &Run| base.runs.binary_search_by_key(&run.index, |r| r.index).ok();
+            let pairs: Vec<_> = other
+                .runs
+                .iter()
+                .filter_map(|run| Some((run, &base.runs[partner(run)?])))
+                .collect();
+            let estimator = Estimator::shared(self.statistic, pairs.len());
+            let gap =
+                |m: Measure| estimator.of(pairs.iter().map(|(a, b)| m.of(a) - m.of(b))).into();
+            let own = base.arm.swept.iter().filter(|(option, _)| other.arm.value(option).is_none());
+            let against: String =
+                own.map(|(option, value)| format!(", {option} = {value}")).collect();
+            let cells =
+                [Cell::Text(format!("{baseline}{against}")), Cell::Count(pairs.len() as u64)];
+            let gaps = [Measure::Error, Measure::Return].map(gap);
+            rows.push(identity.row(other.arm, cells.into_iter().chain(gaps)));
+            sizes.push(pairs.len());
         }
         Table {
             headings: identity.headings(&[
@@ -188,8 +190,31 @@ impl TablePlan {
                 caption::models(outcomes),
                 caption::seeds(sizes, self.statistic),
             ),
+            ..Table::default()
         }
     }
+}
+
+/// Each arm with the baseline's on its model that agree on every option that both are swept over.
+fn rivals<'a>(
+    outcomes: &[&'a Outcome<'a>],
+    baseline: &str,
+) -> Vec<(&'a Outcome<'a>, &'a Outcome<'a>)> {
+    // The arms of one learner on one model are swept over the same options.
+    let groups = grouped_by(outcomes.iter().copied(), |o| (&*o.arm.model.label, &*o.arm.learner));
+    let by_name: HashMap<_, _> = groups.iter().map(|(name, arms)| (*name, arms)).collect();
+    let mut pairs = Vec::new();
+    for ((model, _), others) in groups.iter().filter(|((_, learner), _)| *learner != baseline) {
+        let Some(bases) = by_name.get(&(*model, baseline)) else { continue };
+        let mut common: Vec<_> = bases[0].arm.swept.iter().map(|(option, _)| option).collect();
+        common.retain(|option| others[0].arm.value(option).is_some());
+        let point = |o: &&'a Outcome<'a>| common.iter().map(|c| o.arm.value(c)).collect::<Vec<_>>();
+        let at: HashMap<_, _> = grouped_by(bases.iter().copied(), point).into_iter().collect();
+        for other in others {
+            pairs.extend(at.get(&point(other)).into_iter().flatten().map(|base| (*other, *base)));
+        }
+    }
+    pairs
 }
 
 fn runs(outcomes: &[&Outcome]) -> Table {
@@ -210,5 +235,6 @@ fn runs(outcomes: &[&Outcome]) -> Table {
             "The final error and return of every run on {}.",
             caption::models(outcomes)
         ),
+        ..Table::default()
     }
 }

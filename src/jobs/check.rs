@@ -4,10 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::ergodicity::{self, Report, Settings, Verdict};
-use crate::experiment::forgetting_figure;
+use crate::experiment::{digest, forgetting_figure};
 use crate::model::Pomdp;
 use crate::plot::{Format, Style};
 use crate::{Monitor, Result};
@@ -81,10 +80,6 @@ impl fmt::Display for Checked {
 
 /// A name that differs with all that the figure depends on, so that no other figure is replaced.
 fn stem(folder: &Path, report: &Report, style: Style) -> PathBuf {
-    let inputs = serde_json::json!([report.model, report.model_hash, report.settings, style]);
-    let hash = Sha256::digest(inputs.to_string());
-    folder.join(format!(
-        "forgetting-{:08x}",
-        u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
-    ))
+    let inputs = (&report.model, &report.model_hash, &report.settings, style);
+    folder.join(format!("forgetting-{}", &digest(&inputs)[..8]))
 }

@@ -10,12 +10,16 @@
 //! # Ok::<(), beliefq::Error>(())
 //! ```
 //!
-//! The commands `learn`, `run` and `plot` are in [`experiment`](crate::experiment).
+//! The commands `learn` and `plot` are in [`experiment`](crate::experiment).
 
 mod check;
 mod evaluate;
+mod info;
+mod run;
 mod solve;
 
 pub use check::{Checked, Requirement};
 pub use evaluate::{Evaluated, read_policy};
+pub use info::Continuous;
+pub use run::{Ran, RunSettings};
 pub use solve::Solved;

@@ -123,7 +123,7 @@ impl Canvas {
         self.draw(&Circle::new(pixel(centre), (radius * UNITS) as u32, stroke(pen)));
     }
 
-    /// Shows only what `draw` puts inside the polygon.
+    /// Shows only what `draw` puts inside the polygon. It is slow, and meant for pictures.
     pub fn clipped(&mut self, corners: &[Spot], draw: impl FnOnce(&mut Self)) {
         let id = self.body.len();
         let _ = write!(self.body, r#"<clipPath id="c{id}">"#);

@@ -142,6 +142,8 @@ pub(super) fn encode_png(width: u32, height: u32, pixels: &[u8]) -> Vec<u8> {
     let unit = png::Unit::Meter;
     encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
     encoder.set_color(png::ColorType::Rgb);
+    // The usual level takes four times as long, to save a third of a small file.
+    encoder.set_deflate_compression(png::DeflateCompression::Level(1));
     encoder.set_filter(png::Filter::Up);
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels));
     written.expect("the pixels fill the picture, and memory takes any write");

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::export::Drawing;
 use super::field::Key;
 use super::panel::Axes;
-use super::table::{csv_file, save_all};
+use super::saving::{csv_file, save_all};
 use super::{Format, Panel, Style, extent, layout};
 use crate::Result;
 
@@ -42,7 +42,7 @@ impl Figure {
     }
 
     /// Writes `stem.pdf` and so on for each format, then the data as `stem.csv` and the caption as
-    /// `stem.caption.txt`. Returns those paths.
+    /// `stem.caption.txt` and `stem.caption.tex`. Returns those paths.
     pub fn save(&self, stem: &Path, style: Style, formats: &[Format]) -> Result<Vec<PathBuf>> {
         let sizes = style.sizes();
         let (canvas, height) = layout::draw(&self.panels, self.columns, sizes);

@@ -7,6 +7,7 @@ use plotters::style::{Color, WHITE};
 use super::canvas::{Canvas, Rect, Spot};
 use super::frame::{Frame, STRIP};
 use super::palette::{Pen, TEXT};
+use super::window::Window;
 use super::{Ink, Mark, Point, Series};
 
 const BAND_OPACITY: f64 = 0.2;
@@ -17,14 +18,9 @@ const BUBBLE_OPACITY: f64 = 0.55;
 
 /// Draws every band, and then every line and marker, so that no band veils a line.
 pub fn draw(canvas: &mut Canvas, frame: &Frame, all: &[Series]) {
-    if all.is_empty() {
-        return;
-    }
-    // Whatever lies beyond the axes is cut off, and never pinned to their edge.
-    canvas.clipped(&frame.area.corners(), |canvas| {
-        all.iter().for_each(|series| band(canvas, frame, series));
-        all.iter().for_each(|series| lines(canvas, frame, series));
-    });
+    let mut window = Window { canvas, area: frame.area };
+    all.iter().for_each(|series| band(&mut window, frame, series));
+    all.iter().for_each(|series| lines(&mut window, frame, series));
     all.iter().for_each(|series| symbols(canvas, frame, series));
 }
 
@@ -38,7 +34,7 @@ fn ends(point: &Point) -> (f64, f64) {
     point.interval.unwrap_or((point.y, point.y))
 }
 
-fn band(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+fn band(window: &mut Window, frame: &Frame, series: &Series) {
     let (colour, area) = (series.ink.pen().colour, frame.area);
     match series.mark {
         Mark::Line => {
@@ -46,36 +42,33 @@ fn band(canvas: &mut Canvas, frame: &Frame, series: &Series) {
             for stretch in stretches(series, has_band) {
                 let lower = stretch.iter().map(|p| frame.place(p.x, ends(p).0));
                 let upper = stretch.iter().rev().map(|p| frame.place(p.x, ends(p).1));
-                canvas.fill(&lower.chain(upper).collect::<Vec<_>>(), colour.mix(BAND_OPACITY));
+                window.fill(&lower.chain(upper).collect::<Vec<_>>(), colour.mix(BAND_OPACITY));
             }
         }
         Mark::Level => {
             for (lower, upper) in series.points.iter().filter_map(|point| point.interval) {
                 let (top, bottom) = (frame.place(0.0, upper).1, frame.place(0.0, lower).1);
                 let band = Rect { top, height: bottom - top, ..area };
-                canvas.fill(&band.corners(), colour.mix(LEVEL_OPACITY));
+                window.fill(&band.corners(), colour.mix(LEVEL_OPACITY));
             }
         }
         Mark::Strip => {
             for pair in series.points.chunks_exact(2) {
                 let [left, right] = [0, 1].map(|end| frame.place(pair[end].x, 0.0).0);
                 let strip = Rect { left, top: frame.floor(), width: right - left, height: STRIP };
-                canvas.fill(&strip.corners(), series.ink.area());
+                window.fill(&strip.corners(), series.ink.area());
             }
         }
         _ => {}
     }
 }
 
-fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
+fn lines(window: &mut Window, frame: &Frame, series: &Series) {
     let (pen, area) = (series.ink.pen(), frame.area);
     let solid = |width| Pen { width, dashes: &[], ..pen };
     if matches!(series.mark, Mark::Line | Mark::JoinedMarkers) {
         for stretch in stretches(series, |point| !point.y.is_nan()) {
-            match stretch.iter().map(|p| frame.place(p.x, p.y)).collect::<Vec<_>>()[..] {
-                [alone] => canvas.disc(alone, pen.width * 1.5, pen.colour),
-                ref spots => canvas.line(spots, pen),
-            }
+            window.line(&stretch.iter().map(|p| frame.place(p.x, p.y)).collect::<Vec<_>>(), pen);
         }
     }
     for point in series.points.iter().filter(|p| !p.y.is_nan() || series.mark == Mark::Rug) {
@@ -84,7 +77,7 @@ fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
         match series.mark {
             Mark::Level if matches!(series.ink, Ink::Nth(_)) => {
                 let y = frame.place(0.0, point.y).1;
-                canvas.line(&[(area.left, y), (area.right(), y)], pen);
+                window.line(&[(area.left, y), (area.right(), y)], pen);
             }
             Mark::Level => {
                 // Two dashed rules that nearly meet would blur into one thick one.
@@ -94,17 +87,17 @@ fn lines(canvas: &mut Canvas, frame: &Frame, series: &Series) {
                     vec![lower.midpoint(upper)]
                 };
                 for y in rules {
-                    canvas.line(&[(area.left, y), (area.right(), y)], pen);
+                    window.line(&[(area.left, y), (area.right(), y)], pen);
                 }
             }
             Mark::Markers | Mark::JoinedMarkers if lower > upper => {
-                canvas.line(&[(x, lower), (x, upper)], solid(0.7));
+                window.line(&[(x, lower), (x, upper)], solid(0.7));
                 for y in [lower, upper] {
-                    canvas.line(&[(x - 1.6, y), (x + 1.6, y)], solid(0.7));
+                    window.line(&[(x - 1.6, y), (x + 1.6, y)], solid(0.7));
                 }
             }
-            Mark::Stems => canvas.line(&[(x, frame.floor()), (x, upper)], solid(0.8)),
-            Mark::Rug => canvas.line(&[(x, area.bottom()), (x, frame.floor() + 1.5)], solid(0.5)),
+            Mark::Stems => window.line(&[(x, frame.floor()), (x, upper)], solid(0.8)),
+            Mark::Rug => window.line(&[(x, area.bottom()), (x, frame.floor() + 1.5)], solid(0.5)),
             _ => {}
         }
     }

@@ -30,9 +30,11 @@ mod legend;
 mod marks;
 mod palette;
 mod panel;
+mod saving;
 mod style;
 mod table;
 mod ticks;
+mod window;
 
 pub use axis::Axis;
 pub(crate) use axis::{extent, typeset};

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::escape;
+use super::saving::{csv_file, save_all};
 use crate::Result;
-use crate::base::files;
 use crate::base::text::number;
 
 const HEADER: &str = concat!("beliefq ", env!("CARGO_PKG_VERSION"), ", table format 1");
@@ -26,7 +26,7 @@ pub enum Cell {
 }
 
 /// Rows of cells under headings. CSV gets every digit; the others what the intervals support.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     /// The name of each column.
     pub headings: Vec<String>,
@@ -34,19 +34,21 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// A caption to suggest.
     pub caption: String,
+    /// The columns, from 0, that the caption makes needless. Markdown and LaTeX leave them out.
+    pub captioned: Vec<usize>,
 }
 
-impl Cell {
-    /// As a reader sees it: rounded to the second digit of the interval's half-width.
-    fn rounded(&self) -> String {
+/// As a reader sees it: rounded to the second digit of the interval's half-width.
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let numbers = match *self {
-            Self::Text(ref text) => return text.clone(),
-            Self::Count(count) => return count.to_string(),
-            Self::Empty => return "–".into(),
+            Self::Text(ref text) => return f.write_str(text),
+            Self::Count(count) => return write!(f, "{count}"),
+            Self::Empty => return f.write_str("–"),
             Self::Estimate(value, Some((lower, upper))) if lower != upper => {
                 let round = rounding(lower, upper);
                 let half = (upper - lower) / 2.0;
-                if ((lower + half) - value).abs() <= 1e-6 * half {
+                if half.is_finite() && ((lower + half) - value).abs() <= 1e-6 * half {
                     format!("{} ± {}", round(value), round(half))
                 } else {
                     format!("{} [{}, {}]", round(value), round(lower), round(upper))
@@ -55,14 +57,21 @@ impl Cell {
             Self::Estimate(value, _) => number(value, 4),
             Self::Interval(lower, upper) => {
                 // Bounds are rounded outwards, so that they still hold.
-                let unit = 10f64.powf(lower.abs().max(upper.abs()).max(1e-9).log10().floor() - 4.0);
+                let decimals = 4.0 - lower.abs().max(upper.abs()).max(1e-9).log10().floor();
+                let unit = 10f64.powf(-decimals);
                 let ends = [(lower / unit).floor(), (upper / unit).ceil()];
-                format!("[{}, {}]", number(ends[0] * unit, 6), number(ends[1] * unit, 6))
+                let [lower, upper] = ends.map(|end| match decimals {
+                    0.0..=7.0 => format!("{:.*}", decimals as usize, end * unit + 0.0),
+                    _ => number(end * unit, 6),
+                });
+                format!("[{lower}, {upper}]")
             }
         };
-        numbers.replace("inf", "∞").replace('-', "−")
+        f.write_str(&numbers.replace("inf", "∞").replace('-', "−"))
     }
+}
 
+impl Cell {
     fn exact(&self) -> [Option<f64>; 3] {
         match *self {
             Self::Estimate(value, ends) => [Some(value), ends.map(|e| e.0), ends.map(|e| e.1)],
@@ -79,14 +88,29 @@ fn rounding(lower: f64, upper: f64) -> impl Fn(f64) -> String {
 }
 
 impl Table {
-    /// Writes `stem.csv`, `stem.md`, `stem.tex` and `stem.caption.txt`, and returns those paths.
+    /// Writes `stem.csv`, `stem.md`, `stem.tex` and the caption, as `stem.caption.txt` and
+    /// `stem.caption.tex`. Returns those paths.
     pub fn save(&self, stem: &Path) -> Result<Vec<PathBuf>> {
+        let narrow = self.narrowed();
         let contents = [
             ("csv", self.csv()),
-            ("md", self.markdown().into_bytes()),
-            ("tex", self.latex().into_bytes()),
+            ("md", narrow.markdown().into_bytes()),
+            ("tex", narrow.latex().into_bytes()),
         ];
         save_all(stem, contents.into(), &self.caption)
+    }
+
+    /// The table without the columns that its caption makes needless.
+    fn narrowed(&self) -> Self {
+        fn kept<T: Clone>(row: &[T], dropped: &[usize]) -> Vec<T> {
+            (0..row.len()).filter(|at| !dropped.contains(at)).map(|at| row[at].clone()).collect()
+        }
+        Self {
+            headings: kept(&self.headings, &self.captioned),
+            rows: self.rows.iter().map(|row| kept(row, &self.captioned)).collect(),
+            caption: self.caption.clone(),
+            captioned: Vec::new(),
+        }
     }
 
     fn column(&self, index: usize) -> impl Iterator<Item = &Cell> {
@@ -99,7 +123,7 @@ impl Table {
 
     /// The headings and then the rows, as a reader sees them.
     fn printed(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
-        let rows = self.rows.iter().map(|row| row.iter().map(Cell::rounded).collect());
+        let rows = self.rows.iter().map(|row| row.iter().map(Cell::to_string).collect());
         let all = [self.headings.clone()].into_iter().chain(rows);
         all.map(|row: Vec<String>| row.iter().map(|cell| escape(cell)).collect()).collect()
     }
@@ -129,8 +153,9 @@ impl Table {
         for (index, heading) in self.headings.iter().enumerate() {
             let has = |part: usize| self.column(index).any(|cell| cell.exact()[part].is_some());
             if !(0..3).any(has) {
-                let text =
-                    |cell: &Cell| if *cell == Cell::Empty { String::new() } else { cell.rounded() };
+                let text = |cell: &Cell| {
+                    if *cell == Cell::Empty { String::new() } else { cell.to_string() }
+                };
                 add(heading.clone(), self.column(index).map(text).collect());
             }
             for (part, suffix) in ["", " lower", " upper"].iter().enumerate().filter(|p| has(p.0)) {
@@ -181,40 +206,17 @@ impl fmt::Display for Table {
     }
 }
 
-pub(super) fn csv_file(rows: Vec<impl IntoIterator<Item = String>>) -> Vec<u8> {
-    let mut file = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-    for row in rows {
-        file.write_record(row.into_iter().map(|c| escape::csv(&c)))
-            .expect("memory takes any write");
-    }
-    file.into_inner().expect("memory takes any write")
-}
-
-/// Writes each content under its ending, and the caption both as plain text and for LaTeX.
-pub(super) fn save_all(
-    stem: &Path,
-    mut contents: Vec<(&str, Vec<u8>)>,
-    caption: &str,
-) -> Result<Vec<PathBuf>> {
-    let both = format!("{caption}\n\n\\caption{{{}}}\n", escape::latex(caption));
-    contents.push(("caption.txt", both.into_bytes()));
-    let write = |(ending, bytes)| {
-        // `with_extension` would cut a stem such as `tiger.95` short.
-        let path = stem.with_added_extension(ending);
-        files::write(&path, bytes).map(|()| path)
-    };
-    contents.into_iter().map(write).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::Cell;
 
     #[test]
     fn digits_follow_the_interval() {
-        assert_eq!(Cell::Estimate(19.3714, Some((19.2484, 19.4944))).rounded(), "19.37 ± 0.12");
-        assert_eq!(Cell::Estimate(-7.3, Some((-9.04, -6.5))).rounded(), "−7.3 [−9.0, −6.5]");
-        assert_eq!(Cell::Interval(19.37111, 19.37122).rounded(), "[19.371, 19.372]");
-        assert_eq!(Cell::Estimate(f64::INFINITY, None).rounded(), "∞");
+        assert_eq!(Cell::Estimate(19.3714, Some((19.2484, 19.4944))).to_string(), "19.37 ± 0.12");
+        assert_eq!(Cell::Estimate(-7.3, Some((-9.04, -6.5))).to_string(), "−7.3 [−9.0, −6.5]");
+        assert_eq!(Cell::Interval(19.37111, 19.37122).to_string(), "[19.371, 19.372]");
+        assert_eq!(Cell::Interval(-65.61978, -65.61973).to_string(), "[−65.620, −65.619]");
+        assert_eq!(Cell::Estimate(3.0, Some((1.0, f64::INFINITY))).to_string(), "3 [1, ∞]");
+        assert_eq!(Cell::Estimate(f64::INFINITY, None).to_string(), "∞");
     }
 }

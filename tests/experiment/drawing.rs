@@ -35,6 +35,39 @@ fn tables_hold_the_statistics_of_the_runs() {
 }
 
 #[test]
+fn a_table_for_readers_leaves_to_its_caption_what_every_row_shares() {
+    let lab = Lab::new(
+        "{models: [coin.yaml], steps: 1e3, seeds: 2, figures: [], \
+         learners: {slow: {step-size: harmonic}, far: {lookahead: yes}}}",
+    );
+    lab.run("--out out");
+    assert!(lab.read("out/summary.tex").contains("\nlearner & error & return \\\\\n"));
+    assert!(lab.read("out/summary.csv").starts_with("model,learner,seeds,diverged,error,"));
+    let caption = lab.read("out/summary.caption.txt");
+    let facts =
+        ["on coin", "2 seeds", "to lie in [", "step size differs", "for far, with one step"];
+    for fact in facts {
+        assert!(caption.contains(fact), "{fact}: {caption}");
+    }
+}
+
+#[test]
+fn differences_pair_the_arms_that_agree() {
+    let lab = Lab::new(
+        "{models: [growth], steps: 10, seeds: 1, anchors: 3, figures: [], sweep: {initial: [1, 2]}, \
+         learners: {a: {sweep: {seed: [3, 4]}}, b: {}, c: {initial: 0}}}",
+    );
+    lab.run("--out out");
+    let rows = lab.rows("out/differences.csv");
+    let pairs =
+        rows.iter().map(|row| ["learner", "initial", "baseline"].map(|c| &*row[c]).join("|"));
+    let expected = "b|1|a, seed = 3; b|1|a, seed = 4; b|2|a, seed = 3; b|2|a, seed = 4; \
+                    c||a, initial = 1, seed = 3; c||a, initial = 1, seed = 4; \
+                    c||a, initial = 2, seed = 3; c||a, initial = 2, seed = 4";
+    assert_eq!(pairs.collect::<Vec<_>>().join("; "), expected);
+}
+
+#[test]
 fn learn_is_the_experiment_of_one_arm() {
     let lab = Lab::new(
         "{models: [coin.yaml], steps: 5e3, seeds: 3, seed: 7, figures: [convergence], formats: pdf}",
@@ -54,7 +87,7 @@ fn every_kind_is_redrawn_from_the_results_alone() {
          figures: [convergence, return, parameters, value-function, belief-chain, forgetting, sweep]",
     );
     let files = lab.json("run experiment.yaml --out out")["files"].as_array().unwrap().clone();
-    assert_eq!(files.len(), 7 * 3 + 4);
+    assert_eq!(files.len(), 7 * 4 + 5);
     std::fs::remove_file(lab.path("coin.yaml")).unwrap();
     std::fs::remove_file(lab.path("experiment.yaml")).unwrap();
     std::fs::rename(lab.path("out"), lab.path("moved")).unwrap();

@@ -55,6 +55,12 @@ fn a_mistake_gets_its_line_and_nothing_runs() {
         ("figures:\n  - {kind: return, name: ../up}", 3, "a name is for files"),
         ("figures:\n  - {kind: return, learners: [Q-lerning]}", 3, "did you mean `Q-learning`"),
         ("tables: [differences]", 2, "two learners"),
+        ("algorithms: [ibql]", 2, "did you mean `learners`"),
+        ("learners:\n  a: {learning_rate: 0.1}", 3, "did you mean `step-size`"),
+        ("seeds: [1, 2]", 2, "how many"),
+        ("format: pdf", 2, "`formats`"),
+        ("out: here", 2, "`--out`"),
+        ("algorithm: td\nlearners:\n  IBQL: {}", 4, "`IBQL` would run td"),
         ("style: nature", 2, "neurips"),
         ("seeds: 1000\nsweep: {seed: [1, 2], seeds: [1e5, 9e5]}", 1, "limit"),
     ];
@@ -92,6 +98,37 @@ fn the_option_nearest_to_a_learner_holds() {
     let steps: Vec<_> =
         preview["arms"].as_array().unwrap().iter().map(|arm| &arm["steps"]).collect();
     assert_eq!(steps, [2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn a_learner_that_is_named_after_an_algorithm_runs_it() {
+    let with = |learners: &str| {
+        format!("{{models: [growth], steps: 10, seeds: 1, figures: [], learners: {learners}}}")
+    };
+    let lab = Lab::new(with("{mine: {algorithm: ibql}}"));
+    lab.json("run experiment.yaml");
+    for learners in ["{IBQL: {}}", "{ibql: }", "{mine: IBQL}", "[ibql]", "{td: {algorithm: ibql}}"]
+    {
+        lab.write("experiment.yaml", with(learners));
+        assert_eq!(lab.run("--dry-run"), [0, 1], "{learners}");
+    }
+    lab.write("experiment.yaml", with("{Q-learning: {}, my IBQL: {}}"));
+    let remarks = lab.ending(0, "run experiment.yaml --dry-run").1;
+    assert!(remarks.contains("`Q-learning` and `my IBQL` have the same settings"), "{remarks}");
+    assert!(lab.ending(2, "plot experiment.yaml").1.contains("results in results/experiment"));
+}
+
+#[test]
+fn anchors_may_be_in_a_file_beside_the_experiment() {
+    let rest = "steps: 10, seeds: 1, figures: []";
+    let lab = Lab::new(format!("{{models: [coin.yaml], anchors: [[1, 0], [0, 1]], {rest}}}"));
+    lab.run("--out out");
+    std::fs::create_dir(lab.path("sub")).unwrap();
+    lab.write("sub/a.csv", "1,0\n0,1\n");
+    lab.write("sub/e.yaml", format!("{{models: [../coin.yaml], anchors: a.csv, {rest}}}"));
+    assert_eq!(lab.json("run sub/e.yaml --out out")["runs"]["reused"], 1);
+    lab.write("sub/a.csv", "1,0\n0,x\n");
+    assert!(lab.ending(2, "run sub/e.yaml").1.contains("a.csv: line 2"));
 }
 
 #[test]

@@ -138,3 +138,13 @@ fn learn_never_replaces_other_results() {
     lab.json(&format!("evaluate coin.yaml {second} --episodes 5"));
     lab.json(&format!("plot {} --style ieee", second.trim_end_matches("/policy.json")));
 }
+
+#[test]
+fn results_have_the_names_that_the_model_has_now() {
+    let lab = Lab::new("");
+    for side in ["heads", "obverse"] {
+        lab.write("coin.yaml", COIN.replace("heads", side));
+        let report = lab.json("learn coin.yaml --steps 10 --seeds 1 --format pdf");
+        assert_eq!(report["model"]["axes"][0], side);
+    }
+}

@@ -78,13 +78,30 @@ fn a_curve_that_reaches_zero_leaves_a_logarithmic_axis() {
 }
 
 #[test]
+fn a_line_and_its_band_are_cut_where_they_cross_the_panel() {
+    let panel = |reach: f64| {
+        let points = [-reach, 1.0 + reach].map(|x| Point::new(x, x).within(x - 0.3, x + 9.0));
+        let [x, y] = [(); 2].map(|()| Axis::linear("").between(0.0, 1.0));
+        Panel::new(x, y).with(Series::line("", points))
+    };
+    let [fitting, far] = [0.0, 5.0].map(|reach| picture(vec![panel(reach)], Style::Icml).concat());
+    let differs = |(a, b): &(&[u8; 3], &[u8; 3])| a[0].abs_diff(b[0]) > 20;
+    assert!(fitting.iter().zip(&far).filter(differs).count() < far.len() / 200);
+    let shaded = far.iter().filter(|pixel| pixel[2] > pixel[0]).count() as f64 / far.len() as f64;
+    assert!((0.55..0.755).contains(&shaded), "the band covers 0.755 of the panel: {shaded}");
+}
+
+#[test]
 fn names_stay_text_and_fonts_are_embedded() {
     let folder = tempfile::tempdir().unwrap();
     let figure = Figure::new(vec![decay()], AWKWARD);
     let files = figure.save(&folder.path().join("tiger.95"), Style::Icml, &Format::ALL).unwrap();
     let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
     let names: Vec<_> = files.iter().map(|f| f.file_name().unwrap().to_str().unwrap()).collect();
-    assert_eq!(names, ["pdf", "svg", "png", "csv", "caption.txt"].map(|e| format!("tiger.95.{e}")));
+    assert_eq!(
+        names,
+        ["pdf", "svg", "png", "csv", "caption.txt", "caption.tex"].map(|e| format!("tiger.95.{e}"))
+    );
 
     let pdf = read(&files[0]);
     assert!(
@@ -107,6 +124,7 @@ fn table() -> Table {
         headings: ["learner", "seeds", "return", "‖θ̄ − θ*‖∞"].map(String::from).into(),
         rows: vec![row(AWKWARD, 19.3714), row("[λ ≤ 1] --`", -7.0), row("*", 0.0)],
         caption: AWKWARD.into(),
+        ..Table::default()
     }
 }
 
@@ -124,15 +142,12 @@ fn a_table_keeps_every_digit_as_data_and_rounds_for_readers() {
 #[ignore = "needs pdflatex"]
 fn latex_takes_the_table_the_figure_and_its_caption() {
     let folder = tempfile::tempdir().unwrap();
-    let caption = fs::read_to_string(&table().save(&folder.path().join("t")).unwrap()[3]).unwrap();
+    table().save(&folder.path().join("t")).unwrap();
     Figure::new(vec![decay()], "")
         .save(&folder.path().join("f"), Style::Icml, &[Format::Pdf])
         .unwrap();
-    let paper = format!(
-        "\\documentclass{{article}}\\usepackage{{booktabs,graphicx}}\\begin{{document}}\n\
-         \\begin{{table}}\\input{{t}}{}\\end{{table}}\\includegraphics{{f}}\\end{{document}}",
-        caption.lines().last().unwrap()
-    );
+    let paper = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}
+        \begin{table}\input{t.caption.tex}\input{t}\end{table}\includegraphics{f}\end{document}";
     fs::write(folder.path().join("paper.tex"), paper).unwrap();
     let mut pdflatex = assert_cmd::Command::new("pdflatex");
     pdflatex.current_dir(&folder).args(["-halt-on-error", "paper"]).assert().success();

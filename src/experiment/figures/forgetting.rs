@@ -28,10 +28,10 @@ pub(in crate::experiment) fn store_curves(
 ) -> Result<()> {
     let figures = plan.figures.iter().filter(|figure| figure.kind == FigureKind::Forgetting);
     let arms = figures.flat_map(|figure| plan.arms.iter().filter(|arm| figure.selection.has(arm)));
-    for (hash, arms) in grouped_by(arms, |arm| &arm.model.hash) {
+    for (model, arms) in grouped_by(arms, |arm| &arm.model.key) {
         let key = key(&arms[0].model);
         if let (Some(model), None) =
-            (problems[hash].pomdp(), store.read::<Forgetting>(&key, RECORD)?.sound())
+            (problems[model].pomdp(), store.read::<Forgetting>(&key, RECORD)?.sound())
         {
             store.write(
                 &key,

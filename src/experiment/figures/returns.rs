@@ -39,6 +39,7 @@ pub fn figure(plan: &FigurePlan, outcomes: &[&Outcome]) -> Figure {
             String::new()
         },
         caption::method(outcomes),
+        caption::lookahead(outcomes),
         caption::divergence(
             outcomes,
             "a cross marks the step, and from then on the run keeps its last policy",

@@ -34,6 +34,11 @@ pub fn figure(plan: &FigurePlan, option: &str, outcomes: &[&Outcome]) -> Figure 
         ),
         format!("A point is {seeds}."),
         caption::method(outcomes),
+        if measures.contains(&Measure::Return) {
+            caption::lookahead(outcomes)
+        } else {
+            String::new()
+        },
         if measures.contains(&Measure::Error) { caption::limits(outcomes) } else { String::new() },
         caption::divergence(
             outcomes,

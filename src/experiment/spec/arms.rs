@@ -5,17 +5,18 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::options::{self, Block, Dimension, Options};
-use super::{entries, label, list};
-use crate::base::text::grouped;
+use super::{entries, file, keyword, label, list};
+use crate::base::text::{grouped, spelled};
 use crate::builtin::Problem;
 use crate::experiment::Problems;
 use crate::experiment::plan::{Arm, Model};
 use crate::format::mistake::{Located, Reading};
 use crate::format::yaml::tree::{Kind, Node};
-
+use crate::learn::Algorithm;
 use crate::model::Changes;
 
 const MOST_ARMS: usize = 100_000;
+
 /// The points of the return figure. They are taken whatever is drawn, so that asking for that
 /// figure later needs no new run. A short run has fewer, lest they outweigh its learning.
 fn return_points(steps: Option<u64>) -> usize {
@@ -30,32 +31,36 @@ struct Source<'a> {
     options: Options,
 }
 
+#[derive(Default)]
 struct Learner<'a> {
     /// Nothing when the file lists no learners.
     node: Option<Node<'a>>,
     label: Option<String>,
+    /// The algorithm that its label names, unless it chooses one itself.
+    named: Option<Algorithm>,
     options: Options,
     sweep: Vec<Dimension>,
 }
 
 fn source<'a>(item: Node<'a>, beside: &Path) -> Reading<Source<'a>> {
-    let block =
-        if item.is_scalar() { Block::default() } else { Block::read(item, &["model", "label"])? };
+    let block = if item.is_scalar() {
+        Block::default()
+    } else {
+        Block::read(item, &["model", "label"], beside)?
+    };
     let Some(node) = block.get("model").or(item.is_scalar().then_some(item)) else {
         return item.fail("say which model this is, as in `{model: tiger, discount: 0.9}`");
     };
     let typed = node.scalar("a model")?;
     node.check_name(typed)?;
-    let file = beside.join(typed.replace('\\', "/"));
-    let source = if file.is_file() {
-        file.to_string_lossy().into()
-    } else if Path::new(typed).is_file() || typed.contains(['/', '\\']) {
-        return node.fail(format!(
-            "there is no file {}: paths start at this file's folder",
-            file.display()
-        ));
-    } else {
-        typed.to_owned()
+    let source = match file(node, beside) {
+        Some(path) => path,
+        None if Path::new(typed).is_file() || typed.contains(['/', '\\']) => {
+            let path = beside.join(typed).display().to_string();
+            return node
+                .fail(format!("there is no file {path}: paths start at this file's folder"));
+        }
+        None => typed.to_owned(),
     };
     Ok(Source {
         node,
@@ -80,40 +85,49 @@ fn sources<'a>(models: Node<'a>, beside: &Path) -> Reading<Vec<Source<'a>>> {
     items.into_iter().map(|item| source(item, beside)).collect()
 }
 
-fn learners(given: Option<Node>) -> Reading<Vec<Learner>> {
+/// `options` is a map of them, or the name of an algorithm.
+fn learner<'a>(name: Node<'a>, options: Node<'a>, beside: &Path) -> Reading<Learner<'a>> {
+    let mut block = Block::default();
+    if options.is_scalar() && !options.is_null() {
+        block.options.insert("algorithm".into(), options::value("algorithm", options, beside)?);
+    } else {
+        block = Block::read(options, &["sweep"], beside)?;
+    }
+    let sweep = options::sweep(block.get("sweep"), beside)?;
+    let chooses =
+        block.options.contains_key("algorithm") || sweep.iter().any(|d| d.option == "algorithm");
+    let named = keyword(name).ok().filter(|&named| !chooses && named != Algorithm::Custom);
+    Ok(Learner {
+        node: Some(name),
+        label: Some(label(name)?),
+        named,
+        options: block.options,
+        sweep,
+    })
+}
+
+fn learners<'a>(given: Option<Node<'a>>, beside: &Path) -> Reading<Vec<Learner<'a>>> {
     let mut learners: Vec<Learner> = Vec::new();
-    match given {
-        Some(map) if map.kind() == Kind::Map => {
-            for (_, entry) in entries(map, str::to_owned)? {
-                let block = Block::read(entry.value, &["sweep"])?;
-                let (node, label) = (Some(entry.key), Some(label(entry.key)?));
-                let sweep = options::sweep(block.get("sweep"))?;
-                learners.push(Learner { node, label, options: block.options, sweep });
-            }
+    if let Some(map) = given.filter(|node| node.kind() == Kind::Map) {
+        for (_, entry) in entries(map, str::to_owned)? {
+            learners.push(learner(entry.key, entry.value, beside)?);
         }
+    } else {
         // A list names algorithms.
-        _ => {
-            for node in given.map(list).unwrap_or_default() {
-                if !node.is_scalar() {
-                    return node.fail("drop the dashes: `learners` maps each label to its options");
-                }
-                let label = Some(label(node)?);
-                if learners.iter().any(|earlier| earlier.label == label) {
-                    return node.fail(format!("`{}` is given twice", node.text()));
-                }
-                let options =
-                    Options::from_iter([("algorithm".into(), options::value("algorithm", node)?)]);
-                learners.push(Learner { node: Some(node), label, options, sweep: Vec::new() });
+        for node in given.map(list).unwrap_or_default() {
+            if !node.is_scalar() {
+                return node.fail(
+                    "drop the dashes: `learners` maps each label to its options, \
+                     as in `mine: {algorithm: ibql}`",
+                );
+            } else if learners.iter().any(|earlier| earlier.label.as_deref() == Some(node.text())) {
+                return node.fail(format!("`{}` is given twice", node.text()));
             }
+            learners.push(learner(node, node, beside)?);
         }
     }
     if learners.is_empty() {
-        learners.push(Learner {
-            node: None,
-            label: None,
-            options: Options::new(),
-            sweep: Vec::new(),
-        });
+        learners.push(Learner::default());
     }
     Ok(learners)
 }
@@ -144,7 +158,8 @@ pub fn read(root: Node, top: &Block, beside: &Path) -> Reading<(Vec<Arm>, Proble
     if models.is_empty() {
         return root.fail("name at least one model, as in `models: [tiger]`");
     }
-    let (learners, sweep) = (learners(top.get("learners"))?, options::sweep(top.get("sweep"))?);
+    let learners = learners(top.get("learners"), beside)?;
+    let sweep = options::sweep(top.get("sweep"), beside)?;
     let pairs =
         || models.iter().flat_map(|model| learners.iter().map(move |learner| (model, learner)));
     let mut arms: usize = 0;
@@ -177,25 +192,29 @@ pub fn read(root: Node, top: &Block, beside: &Path) -> Reading<(Vec<Arm>, Proble
         }
         maker.name(model, first)?;
     }
-    Ok((maker.arms, maker.loaded.into_values().collect()))
+    Ok((
+        maker.arms,
+        maker.loaded.into_values().map(|(model, problem)| (model.key, problem)).collect(),
+    ))
 }
 
 struct Maker<'a> {
     top: &'a Options,
-    /// Each model with its hash, by its source and the changes to it.
-    loaded: HashMap<String, (String, Problem)>,
+    /// Each model, by its source and the changes to it.
+    loaded: HashMap<String, (Model, Problem)>,
     arms: Vec<Arm>,
 }
 
 impl Maker<'_> {
-    fn load(&mut self, model: &Source, changes: &Changes) -> Reading<&(String, Problem)> {
+    fn load(&mut self, model: &Source, changes: Changes) -> Reading<&(Model, Problem)> {
         let key = format!("{} {changes:?}", model.source);
         if !self.loaded.contains_key(&key) {
-            let problem = Problem::load(&model.source, changes).or_else(|why| {
+            let problem = Problem::load(&model.source, &changes).or_else(|why| {
                 // The model's own message goes on to show its line, which would be a second picture.
                 model.node.fail(why.to_string().lines().next().unwrap_or_default())
             })?;
-            self.loaded.insert(key.clone(), (problem.hash(), problem));
+            let found = Model::new(&problem, Some(model.source.clone()), changes);
+            self.loaded.insert(key.clone(), (found, problem));
         }
         Ok(&self.loaded[&key])
     }
@@ -220,13 +239,18 @@ impl Maker<'_> {
         let place = learner.node.unwrap_or(model.node);
         let (changes, mut settings) =
             options::typed(options).or_else(|why| place.fail(why.to_string()))?;
+        if let Some(named) = learner.named
+            && let run = *settings.algorithm.get_or_insert(named)
+            && run != named
+        {
+            let (label, run) = (place.text(), spelled(run));
+            return place.fail(format!("`{label}` would run {run}: give it its own `algorithm`"));
+        }
         settings.return_points.get_or_insert(return_points(settings.steps));
         let sweeps_algorithm = swept.iter().any(|(option, _)| option == "algorithm");
         let name = learner.label.as_deref().or(sweeps_algorithm.then_some("learner"));
-        let (hash, problem) = self.load(model, &changes)?;
-        let source = Some(model.source.clone());
-        let found = Model { label: problem.name().into(), source, changes, hash: hash.clone() };
-        let arm = Arm::new(found, problem, name, settings).or_else(|why| {
+        let (found, problem) = self.load(model, changes)?;
+        let arm = Arm::new(found.clone(), problem, name, settings).or_else(|why| {
             let at: String =
                 swept.iter().map(|(option, value)| format!(", {option} = {value}")).collect();
             place.fail(format!("{} on {}{at}: {why}", name.unwrap_or("learning"), problem.name()))

@@ -15,7 +15,6 @@ use crate::base::text::closest;
 use crate::format::mistake::{Located, Reading};
 use crate::format::yaml::tree::{Entry, Kind, Node, Tree};
 use crate::format::{text, yaml};
-
 use crate::{Error, Result};
 use options::Block;
 
@@ -47,9 +46,12 @@ fn experiment(root: Node, beside: &Path, name: String) -> Reading<Experiment> {
     if root.kind() != Kind::Map || root.entries()?.iter().any(|entry| entry.key.is("transitions")) {
         return root.fail("this is no experiment file, which starts like `models: [tiger]`");
     }
-    let top = Block::read(root, &KEYS)?;
+    let top = Block::read(root, &KEYS, beside)?;
     if let Some(format) = top.get("format").filter(|format| format.text() != "1") {
-        return format.fail("this version of beliefq reads `format: 1`");
+        return format.fail(match format.text().parse::<f64>() {
+            Ok(_) => "this version of beliefq reads `format: 1`",
+            Err(_) => "`format` is the file's version: did you mean `formats`?",
+        });
     }
     let (arms, problems) = arms::read(root, &top, beside)?;
     let statistic = top.get("statistic").map(keyword).transpose()?.unwrap_or_default();
@@ -61,7 +63,7 @@ fn experiment(root: Node, beside: &Path, name: String) -> Reading<Experiment> {
     }
     plan.style = top.get("style").map(keyword).transpose()?.unwrap_or_default();
     plan.check().or_else(|why| root.fail(why))?;
-    Ok(Experiment { usual_folder: Path::new("results").join(&name), name, plan, problems })
+    Ok(Experiment { usual_folder: folder::usual(&name), name, plan, problems })
 }
 
 /// A key or a keyword as we spell it: `Step_Size` and `--step-size` are `step-size`.
@@ -91,6 +93,12 @@ fn list(node: Node) -> Vec<Node> {
         _ if node.is_null() => Vec::new(),
         _ => vec![node],
     }
+}
+
+/// The file that a node names, if there is one at that path from the folder `beside`.
+fn file(node: Node, beside: &Path) -> Option<String> {
+    let path = beside.join(node.text().replace('\\', "/"));
+    path.is_file().then(|| path.to_string_lossy().into())
 }
 
 /// A name that will be printed.
@@ -127,7 +135,19 @@ fn entries<'a>(map: Node<'a>, name: fn(&str) -> String) -> Reading<Vec<(String, 
 
 /// Refuses a name that is not among the `known` ones.
 fn unknown<T>(node: Node, what: &str, known: &[&str]) -> Reading<T> {
-    let help = match closest(node.text(), known) {
+    const SYNONYMS: [(&str, &[&str]); 6] = [
+        ("learners", &["algorithms", "agents", "methods"]),
+        ("step-size", &["alpha", "lr", "learning-rate"]),
+        ("discount", &["gamma"]),
+        ("behaviour", &["epsilon", "exploration", "policy"]),
+        ("seeds", &["runs", "trials", "repeats"]),
+        ("steps", &["iterations", "timesteps"]),
+    ];
+    let typed = spelling(node.text());
+    let synonym =
+        SYNONYMS.iter().find(|(ours, theirs)| known.contains(ours) && theirs.contains(&&*typed));
+    let help = match synonym.map(|(ours, _)| ours).or_else(|| closest(node.text(), known)) {
+        _ if ["out", "threads"].contains(&&*typed) => format!("give `--{typed}` to the command"),
         _ if node.text().contains(':') && !node.hint().is_empty() => node.hint().trim().into(),
         Some(meant) => format!("did you mean `{meant}`?"),
         None if known.is_empty() => "there is none".into(),

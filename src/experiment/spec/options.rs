@@ -1,14 +1,15 @@
 //! The options of `learn`, which may stand at the top, on a model, on a learner or in a sweep.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{entries, list, reworded, spelling, unknown};
+use super::{entries, file, list, reworded, spelling, unknown};
 use crate::base::real;
 use crate::format::mistake::{Located, Reading};
 use crate::format::yaml::tree::{Kind, Node};
-use crate::learn::Settings;
+use crate::learn::{Anchors, Settings};
 use crate::model::Changes;
 
 /// Options by name, each of the type that its field takes.
@@ -53,7 +54,12 @@ fn nested(node: Node, numeric: bool) -> Reading<Value> {
 }
 
 /// YAML's text has no type of its own, so it takes the first reading that the option accepts.
-pub fn value(name: &str, node: Node) -> Reading<Value> {
+/// Paths start at the folder `beside`.
+pub fn value(name: &str, node: Node, beside: &Path) -> Reading<Value> {
+    if let Some(file) = Some(node).filter(|_| name == "anchors").and_then(|n| file(n, beside)) {
+        let anchors = Anchors::from_file_or_text(&file).map(|anchors| json!(anchors));
+        return anchors.or_else(|why| node.fail(format!("{}: {why}", node.text())));
+    }
     let mut readings: Vec<Value> = Vec::new();
     if !node.is_scalar() {
         readings.extend([nested(node, true)?, nested(node, false)?]);
@@ -74,7 +80,10 @@ pub fn value(name: &str, node: Node) -> Reading<Value> {
         }
     }
     if node.kind() == Kind::List && node.items().all(Node::is_scalar) {
-        complaint = "this takes one value; to try several, put them under `sweep`".into();
+        complaint = match name {
+            "seeds" => "this is how many there are, as in `seeds: 10`".into(),
+            _ => "this takes one value; to try several, put them under `sweep`".into(),
+        };
     }
     node.fail(format!("`{name}`: {complaint}{}", node.hint()))
 }
@@ -87,13 +96,13 @@ pub struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub fn read(map: Node<'a>, keys: &[&str]) -> Reading<Self> {
+    pub fn read(map: Node<'a>, keys: &[&str], beside: &Path) -> Reading<Self> {
         let mut block = Self::default();
         for (name, entry) in entries(map, spelling)? {
             if keys.contains(&&*name) {
                 block.own.push((name, entry.value));
             } else if names().any(|known| known == name) {
-                block.options.insert(name.clone(), value(&name, entry.value)?);
+                block.options.insert(name.clone(), value(&name, entry.value, beside)?);
             } else {
                 let known: Vec<&str> = keys.iter().copied().chain(names()).collect();
                 return unknown(entry.key, "key", &known);
@@ -113,13 +122,12 @@ impl<'a> Block<'a> {
 }
 
 /// An option with the values to try: each as typed, and as read.
-#[derive(Clone)]
 pub struct Dimension {
     pub option: String,
     pub values: Vec<(String, Value)>,
 }
 
-pub fn sweep(map: Option<Node>) -> Reading<Vec<Dimension>> {
+pub fn sweep(map: Option<Node>, beside: &Path) -> Reading<Vec<Dimension>> {
     let mut dimensions = Vec::new();
     for (option, entry) in map.map_or(Ok(Vec::new()), |map| entries(map, spelling))? {
         if !names().any(|known| known == option) {
@@ -127,7 +135,7 @@ pub fn sweep(map: Option<Node>) -> Reading<Vec<Dimension>> {
         }
         let (mut values, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
         for node in list(entry.value) {
-            let read = value(&option, node)?;
+            let read = value(&option, node, beside)?;
             let text = if node.is_scalar() {
                 node.text().into()
             } else {

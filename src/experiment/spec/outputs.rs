@@ -152,7 +152,7 @@ impl Reader<'_> {
         })?;
         let (selection, arms) = self.selection(item)?;
         for arm in &arms {
-            if let Some(why) = kind.unfit(&self.problems[&arm.model.hash]) {
+            if let Some(why) = kind.unfit(&self.problems[&arm.model.key]) {
                 let model = &arm.model.label;
                 return item
                     .node
