@@ -12,6 +12,7 @@
 #include <ctime>
 #include <fstream>
 #include <iostream>
+#include <stdexcept>
 #include <string>
 
 #include <AIToolbox/MDP/Model.hpp>
@@ -26,6 +27,12 @@ static Matrix2D read(std::istream& file, size_t rows, size_t columns) {
     Matrix2D matrix(rows, columns);
     file.read(reinterpret_cast<char*>(matrix.data()), matrix.size() * sizeof(double));
     return matrix;
+}
+
+static SparseMatrix3D sparsely(const Matrix3D& matrices) {
+    SparseMatrix3D sparse;
+    for (const auto& matrix : matrices) sparse.push_back(matrix.sparseView());
+    return sparse;
 }
 
 // Episodes of 100 steps with uniformly random actions, for so many seconds of CPU time.
@@ -75,12 +82,14 @@ int main(int count, char** arguments) {
     Matrix3D transitions, emissions;
     for (size_t a = 0; a < A; ++a) transitions.push_back(read(file, S, S));
     for (size_t a = 0; a < A; ++a) emissions.push_back(read(file, S, Z));
-    Matrix2D rewards = read(file, S, A);
+    const Matrix2D rewards = read(file, S, A);
 
-    const POMDP::Model<MDP::Model> dense(NO_CHECK, Z, std::move(emissions), NO_CHECK, S, A,
-                                         std::move(transitions), std::move(rewards), head(3));
-    const POMDP::Model<MDP::SparseModel> sparse_transitions(dense);
-    const POMDP::SparseModel<MDP::SparseModel> sparse(dense);
+    // The constructors that check would drop the probabilities under 1e-6, and then refuse the rows.
+    const POMDP::Model<MDP::Model> dense(NO_CHECK, Z, Matrix3D(emissions), NO_CHECK, S, A,
+                                         Matrix3D(transitions), Matrix2D(rewards), head(3));
+    const MDP::SparseModel moves(NO_CHECK, S, A, sparsely(transitions), rewards.sparseView(), head(3));
+    const POMDP::Model<MDP::SparseModel> sparse_transitions(NO_CHECK, Z, Matrix3D(emissions), moves);
+    const POMDP::SparseModel<MDP::SparseModel> sparse(NO_CHECK, Z, sparsely(emissions), moves);
     const double seconds = std::stod(arguments[2]);
     std::cout << std::max({steps_a_second(dense, start, seconds),
                            steps_a_second(sparse_transitions, start, seconds),

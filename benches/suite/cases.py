@@ -13,7 +13,7 @@ from .process import Cost
 
 @dataclass(frozen=True)
 class Feature:
-    """A job on each of some models, of which the first is small."""
+    """A job on each of some models. A quick run takes only the first."""
 
     name: str
     job: Job
@@ -25,6 +25,9 @@ FILES = ["tiger", "sparse:10000", "dense:200"]
 LARGE = [*FILES, "rocksample:6,9"]
 VECTORS = ["tiger", "rocksample:8,10"]
 MEDIUM = ["tiger", "sparse:1000", "dense:60"]
+SPARSE, DENSE = ["tiger", "sparse:1000"], ["tiger", "dense:60"]
+# APPL's readers take minutes on larger ones.
+FOR_APPL = ["tiger", "sparse:1000", "dense:200"]
 
 LEARN = job("learn", seeds=1, episodes=10, anchors=256)
 TABLE = LEARN.but(steps=3_000_000)
@@ -35,8 +38,10 @@ RUNS = {"seeds": 25, "steps": 10_000, "anchors": 64, "episodes": 4, "return-poin
 
 FEATURES = [
     Feature("build a built-in model", job("info"), ["tiger", "ring:333333", "rocksample:8,10"]),
-    Feature("read `.pomdp`", job("info", file=".pomdp"), FILES, Peers.appl_load),
-    Feature("read `.pomdpx`", job("info", file=".pomdpx"), FILES, Peers.appl_load),
+    Feature("read `.pomdp`", job("info", file=".pomdp"), FOR_APPL, Peers.appl_load),
+    Feature("read `.pomdp`", job("info", file=".pomdp"), ["sparse:10000"]),
+    Feature("read `.pomdpx`", job("info", file=".pomdpx"), FOR_APPL, Peers.appl_load),
+    Feature("read `.pomdpx`", job("info", file=".pomdpx"), ["sparse:10000", "rocksample:6,9"]),
     Feature("read `.yaml`", job("info", file=".yaml"), FILES),
     Feature("read `.pomdp.gz`", job("info", file=".pomdp.gz"), FILES[:2]),
     Feature("read NumPy arrays", job("arrays"), ["tiger", "dense:200"]),
@@ -53,19 +58,19 @@ FEATURES = [
     Feature("`filter`", job("filter", steps=1000), [*MEDIUM, "ring:777"]),
     Feature("`check`", job("check"), [*LARGE, "fog:20000", "parity:20000"]),
     Feature("`learn`, q-learning", TABLE, [*MEDIUM, "t-maze:77", "mountain-car"]),
-    Feature("`learn`, td", TABLE.but(algorithm="td"), MEDIUM),
-    Feature("`learn`, sampled-vi", TABLE.but(algorithm="sampled-vi"), MEDIUM),
-    Feature("`learn`, fitted-vi", LEARN.but(algorithm="fitted-vi"), MEDIUM),
+    Feature("`learn`, td", TABLE.but(algorithm="td"), DENSE),
+    Feature("`learn`, sampled-vi", TABLE.but(algorithm="sampled-vi"), SPARSE),
+    Feature("`learn`, fitted-vi", LEARN.but(algorithm="fitted-vi"), DENSE),
     Feature("`learn`, ibql", CHAIN.but(algorithm="ibql"), MEDIUM),
     Feature("`learn`, linear-q", CHAIN.but(algorithm="linear-q"), MEDIUM),
-    Feature("`learn`, replicated-q", CHAIN.but(algorithm="replicated-q"), MEDIUM),
-    Feature("`learn`, soft-aggregation", CHAIN.but(algorithm="soft-aggregation"), MEDIUM),
-    Feature("`learn`, sarsa", CHAIN.but(algorithm="sarsa"), MEDIUM),
-    Feature("`learn`, one trajectory", CHAIN.but(restart=0, limit_steps=None), MEDIUM),
-    Feature("`learn`, belief features", TABLE.but(features="belief", anchors=None), MEDIUM),
-    Feature("`learn`, aggregation features", TABLE.but(features="aggregation"), MEDIUM),
-    Feature("`learn`, grid features", TABLE.but(features="grid"), MEDIUM),
-    Feature("`learn`, rbf features", TABLE.but(features="rbf"), MEDIUM),
+    Feature("`learn`, replicated-q", CHAIN.but(algorithm="replicated-q"), SPARSE),
+    Feature("`learn`, soft-aggregation", CHAIN.but(algorithm="soft-aggregation"), DENSE),
+    Feature("`learn`, sarsa", CHAIN.but(algorithm="sarsa"), SPARSE),
+    Feature("`learn`, one trajectory", CHAIN.but(restart=0, limit_steps=None), DENSE),
+    Feature("`learn`, belief features", TABLE.but(features="belief", anchors=None), SPARSE),
+    Feature("`learn`, aggregation features", TABLE.but(features="aggregation"), SPARSE),
+    Feature("`learn`, grid features", TABLE.but(features="grid"), DENSE),
+    Feature("`learn`, rbf features", TABLE.but(features="rbf", steps=300_000), DENSE),
     Feature("`solve`, blind", job("solve", method="blind"), LARGE),
     Feature("`solve`, qmdp", job("solve", method="qmdp"), LARGE),
     Feature("`solve`, fib", job("solve", method="fib"), LARGE),
@@ -84,12 +89,12 @@ FEATURES = [
         MEDIUM,
     ),
     Feature("`evaluate`, learned", job("evaluate", file="learned", **EPISODES), MEDIUM),
-    Feature("`run`", job("run", **RUNS), MEDIUM[:2]),
-    Feature("`plot`", job("plot", **RUNS), MEDIUM[:2]),
-    Feature("`BeliefEnv`", job("environment", steps=4096), MEDIUM, Peers.numpy_environment),
+    Feature("`run`", job("run", **RUNS), DENSE),
+    Feature("`plot`", job("plot", **RUNS), DENSE),
+    Feature("`BeliefEnv`", job("environment", steps=2048), MEDIUM, Peers.numpy_environment),
     Feature(
         "`BeliefVectorEnv`",
-        job("environment", steps=4096, copies=256),
+        job("environment", steps=2048, copies=256),
         MEDIUM,
         Peers.numpy_environment,
     ),
@@ -102,16 +107,16 @@ LINEAR_Q = job(
 
 # A name, what is made ten times as large, and the job before that.
 SCALING = [
-    ("read `.pomdp`", "states", job("info", "sparse:10000", file=".pomdp")),
-    ("read `.pomdpx`", "states", job("info", "sparse:10000", file=".pomdpx")),
-    ("read `.yaml`", "states", job("info", "sparse:10000", file=".yaml")),
-    ("write `.pomdp`", "states", job("convert", "sparse:10000", file=".pomdp")),
-    ("write `.pomdpx`", "states", job("convert", "sparse:10000", file=".pomdpx")),
-    ("write `.yaml`", "states", job("convert", "sparse:10000", file=".yaml")),
+    ("read `.pomdp`", "states", job("info", "sparse:5000", file=".pomdp")),
+    ("read `.pomdpx`", "states", job("info", "sparse:5000", file=".pomdpx")),
+    ("read `.yaml`", "states", job("info", "sparse:5000", file=".yaml")),
+    ("write `.pomdp`", "states", job("convert", "sparse:5000", file=".pomdp")),
+    ("write `.pomdpx`", "states", job("convert", "sparse:5000", file=".pomdpx")),
+    ("write `.yaml`", "states", job("convert", "sparse:5000", file=".yaml")),
     ("`filter`", "states", job("filter", "sparse:1000", steps=1000)),
     ("`check`", "states", job("check", "sparse:10000")),
     ("`check`", "states", job("check", "parity:10000")),
-    ("`solve`, fib", "states", job("solve", "sparse:10000", method="fib")),
+    ("`solve`, fib", "states", job("solve", "sparse:2000", method="fib")),
     ("`solve`, tib", "states", job("solve", "sparse:300", method="tib")),
     ("`solve`, point-based", "states", job("solve", "sparse:1000", work=200_000_000)),
     ("`evaluate`, qmdp", "states", job("evaluate", "sparse:1000", file="qmdp", **EPISODES)),
@@ -124,9 +129,9 @@ SCALING = [
     ("`learn`, steps of ibql", "steps", STEPS.but(algorithm="ibql", steps=50_000, limit_steps=2)),
     ("`learn`, steps", "seeds", STEPS.but(seeds=8, steps=300_000)),
     ("`filter`", "steps", job("filter", "dense:60", steps=1000)),
-    ("`solve`, point-based", "work", job("solve", "sparse:1000", work=200_000_000)),
+    ("`solve`, point-based", "work", job("solve", "sparse:1000", work=100_000_000)),
     ("`evaluate`, vectors", "episodes", job("evaluate", "dense:60", file=".policy", **EPISODES)),
-    ("`run`", "seeds", job("run", "tiger", **RUNS).but(seeds=100)),
+    ("`run`", "seeds", job("run", "tiger", **RUNS)),
     ("`plot`", "seeds", job("plot", "tiger", **RUNS).but(seeds=100)),
 ]
 

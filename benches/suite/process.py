@@ -81,7 +81,7 @@ class Stopwatch:
                     os.killpg(child.pid, signal.SIGKILL)
                     child.wait()
             if child.returncode:
-                why = errors.strip().rpartition("\n")[2]
+                why = " ".join(errors.strip().splitlines()[-2:])
                 raise Failed(f"status {child.returncode}: {why}", child.returncode)
             return Cost(**json.loads(report.read_text()), output=output.read_text(errors="replace"))
 

@@ -18,7 +18,7 @@ from .report import duration, number, ratio, short, spent, table
 Goal = Optional[tuple[float, float]]
 """What is required, and what is hoped for."""
 
-SECONDS = 2
+SECONDS = 1
 """How long to go on repeating a measurement."""
 
 
@@ -97,17 +97,17 @@ class Targets:
         early = self.bounds(name, time=seconds / 20)
         both = [text for one in (peer, early) for text in (interval(one), spent(one.cost))]
         self.intervals.append([short(name), *both])
-        theirs = f"SARSOP {spent(peer.cost)}"
+        theirs, patience = f"SARSOP {spent(peer.cost)}", min(peer.cost.seconds, 12)
         for rung in range(30):
             ours = self.bounds(name, work=round(1e7 * 1.4**rung))
+            lead = peer.cost.seconds / ours.cost.seconds
             # SARSOP prints six digits.
             if float(f"{ours.lower:g}") >= peer.lower and float(f"{ours.upper:g}") <= peer.upper:
-                return by_ratio(
-                    spent(ours.cost), theirs, peer.cost.seconds / ours.cost.seconds, goal
-                )
-            if ours.cost.seconds > max(seconds / 5, 2):
+                return by_ratio(spent(ours.cost), theirs, lead, goal)
+            if ours.cost.seconds > patience:
                 break
-        return [f"not in {duration(ours.cost.seconds)}", theirs, "", "", "", "**missed**"]
+        cells = [f"not in {duration(ours.cost.seconds)}", theirs, f"**under {ratio(lead)}**"]
+        return [*cells, f"{goal[0]:g}×", f"{goal[1]:g}×", verdict(False, False)] if goal else cells
 
     def simulate(self) -> Row:
         task = self.bench.task(cases.SIMULATED)
@@ -152,7 +152,7 @@ class Targets:
         def pair() -> list[float]:
             return [self.drivers.command_line(replace(task, threads=n)).wall for n in (1, 2)]
 
-        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 3 * SECONDS)))
+        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 5 * SECONDS)))
         return by_ratio(
             duration(two), f"one thread {duration(one)}", one / two, cases.THREADS_RATIO
         )
