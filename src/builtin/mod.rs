@@ -106,7 +106,7 @@ pub fn load(path_or_name: &str) -> Result<Pomdp> {
 }
 
 /// The built-in model of this name, in any letter case, whatever files there are.
-pub fn named(typed: &str) -> Result<Pomdp> {
+fn named(typed: &str) -> Result<Pomdp> {
     if let Some((name, text)) = FILES.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)) {
         return format::parse(text, Format::Yaml, name);
     }
@@ -122,26 +122,39 @@ pub fn named(typed: &str) -> Result<Pomdp> {
     if Path::new(typed).is_dir() {
         return Err(Error::input(format!("`{typed}` is a folder, not a model file")));
     }
+    let hint = match similar_file(Path::new(typed)).or_else(|| similar_name(typed)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`beliefq info` lists the built-in ones".into(),
+    };
+    Err(Error::input(format!("there is no file and no built-in model `{typed}`: {hint}")))
+}
+
+/// The model file in the folder of `typed` whose stem is closest to the one typed.
+fn similar_file(typed: &Path) -> Option<String> {
+    let folder = Path::new(".").join(typed.parent()?).read_dir().ok()?;
+    let models = folder.flatten().map(|entry| typed.with_file_name(entry.file_name()));
+    let mut models: Vec<_> = models.filter_map(|path| Some((format::stem(&path)?, path))).collect();
+    models.sort();
+    let wanted = format::stem(typed).unwrap_or(typed.file_name()?.to_string_lossy().into());
+    let best = closest(&wanted, models.iter().map(|(stem, _)| stem))?;
+    models.iter().find(|(stem, _)| stem == best).map(|(_, path)| path.display().to_string())
+}
+
+fn similar_name(typed: &str) -> Option<String> {
     let names = FILES
         .iter()
         .map(|(name, _)| *name)
         .chain(FAMILIES.iter().map(Family::name))
         .chain(CONTINUOUS.map(|problem| problem.name));
     let bare = stem(typed).split('.').next().unwrap_or(typed);
-    let hint = match closest(bare, names).filter(|_| !typed.contains(['/', '\\'])) {
-        Some(name) => {
-            let family = FAMILIES.iter().find(|family| family.name() == name);
-            format!("did you mean `{}`?", family.map_or(name, |family| family.pattern))
-        }
-        None => "`beliefq info` lists the built-in ones".into(),
-    };
-    Err(Error::input(format!("there is no file and no built-in model `{typed}`: {hint}")))
+    let name = closest(bare, names).filter(|_| !typed.contains(['/', '\\']))?;
+    let family = FAMILIES.iter().find(|family| family.name() == name);
+    Some(family.map_or(name, |family| family.pattern).into())
 }
 
 /// Whether this names a built-in continuous problem, and no file.
 pub fn is_continuous(typed: &str) -> bool {
-    CONTINUOUS.iter().any(|known| known.name.eq_ignore_ascii_case(typed))
-        && !Path::new(typed).is_file()
+    problem::continuous(typed).is_some()
 }
 
 /// The built-in models: the report of `info` with no model.

@@ -8,20 +8,20 @@ use sha2::{Digest, Sha256};
 use crate::base::text::counted;
 use crate::belief::BeliefMdp;
 use crate::mdp::{Growth, Mdp, MountainCar, Vector};
-use crate::model::{Changes, Pomdp};
+use crate::model::{Changes, Pomdp, hex};
 use crate::{Error, Result, Rng};
 
 type Shared = Arc<dyn Mdp + Send>;
 
 /// A built-in problem that is no POMDP.
-pub(crate) struct Continuous {
+pub(super) struct Continuous {
     pub name: &'static str,
     pub about: &'static str,
     discount: f64,
     make: fn(f64) -> Shared,
 }
 
-pub(crate) const CONTINUOUS: [Continuous; 2] = [
+pub(super) const CONTINUOUS: [Continuous; 2] = [
     Continuous {
         name: "mountain-car",
         about: "A weak car must rock its way up a hill",
@@ -36,6 +36,12 @@ pub(crate) const CONTINUOUS: [Continuous; 2] = [
     },
 ];
 
+/// The continuous problem of this name, unless a file has the name.
+pub(super) fn continuous(typed: &str) -> Option<&'static Continuous> {
+    let named = CONTINUOUS.iter().find(|known| known.name.eq_ignore_ascii_case(typed));
+    named.filter(|_| !Path::new(typed).is_file())
+}
+
 /// A named [`Mdp`], with the POMDP behind it if there is one. Cheap to clone.
 #[derive(Clone)]
 pub struct Problem {
@@ -47,8 +53,7 @@ pub struct Problem {
 impl Problem {
     /// Loads a model file, a built-in model or a built-in continuous problem, and changes it.
     pub fn load(path_or_name: &str, changes: &Changes) -> Result<Self> {
-        let named = CONTINUOUS.iter().find(|known| known.name.eq_ignore_ascii_case(path_or_name));
-        let Some(known) = named.filter(|_| !Path::new(path_or_name).is_file()) else {
+        let Some(known) = continuous(path_or_name) else {
             return Self::from_pomdp(&super::load(path_or_name)?.with(changes)?);
         };
         if changes.observe_reward || !changes.terminal.is_empty() {
@@ -129,7 +134,7 @@ impl Problem {
                 digest.update((x as f32).to_le_bytes());
             }
         }
-        digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        hex(digest)
     }
 }
 

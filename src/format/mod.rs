@@ -62,6 +62,11 @@ impl FileName {
     }
 }
 
+/// A file's name without its extensions, if they are those of a model file.
+pub(crate) fn stem(path: &Path) -> Option<String> {
+    FileName::of(path).ok().map(|name| name.stem)
+}
+
 /// Reads a model file, in the format that its extension names.
 pub fn read(path: impl AsRef<Path>) -> Result<Pomdp> {
     let path = path.as_ref();

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::model::Pomdp;
 
@@ -48,30 +49,28 @@ impl Payment {
 /// A payment for each action and state, each distinct one kept once.
 pub(super) struct Payments {
     pub ids: Vec<u32>,
-    pub distinct: Vec<Payment>,
+    pub distinct: Pool<Payment>,
 }
 
 impl Payments {
     /// Without `defaults`, a payment that has parts lists every outcome that can happen.
     pub fn of(model: &Pomdp, defaults: bool) -> Self {
-        let (mut pool, mut ids, states) = (Pool::default(), Vec::new(), model.states().len());
+        let (mut distinct, mut ids, states) = (Pool::default(), Vec::new(), model.states().len());
+        let mut id = |payment| distinct.insert_full(payment).0 as u32;
         for action in 0..model.actions().len() {
             let varies = (0..states).any(|state| model.reward_at(&[action, state]).is_none());
             // Many models pay for an observation, or for entering a state, wherever from.
-            if let Some(shared) =
-                varies.then(|| outcomes(model, action, 0..states, defaults)).flatten()
-            {
-                ids.resize(ids.len() + states, pool.id(shared));
+            if varies && let Some(shared) = outcomes(model, action, 0..states, defaults) {
+                ids.resize(ids.len() + states, id(shared));
                 continue;
             }
-            ids.extend((0..states).map(|state| match model.reward_at(&[action, state]) {
-                Some(reward) => pool.id(Payment::flat(reward)),
-                None => {
-                    pool.id(outcomes(model, action, state..state + 1, defaults).unwrap_or_default())
-                }
-            }));
+            let own = |state| match model.reward_at(&[action, state]) {
+                Some(reward) => Payment::flat(reward),
+                None => outcomes(model, action, state..state + 1, defaults).unwrap_or_default(),
+            };
+            ids.extend((0..states).map(own).map(&mut id));
         }
-        Self { ids, distinct: pool.items }
+        Self { ids, distinct }
     }
 }
 
@@ -114,25 +113,7 @@ fn arrival(model: &Pomdp, [action, state, next]: [usize; 3], defaults: bool) -> 
 }
 
 /// Numbers distinct items from 0, in the order in which they come.
-pub(super) struct Pool<T> {
-    pub items: Vec<T>,
-    ids: FxHashMap<T, u32>,
-}
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), ids: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Pool<T> {
-    pub fn id(&mut self, item: T) -> u32 {
-        *self.ids.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.items.len() as u32 - 1
-        })
-    }
-}
+pub(super) type Pool<T> = IndexSet<T, FxBuildHasher>;
 
 /// The item that comes most often, the earliest of those, if any comes twice.
 pub(super) fn commonest<T: Eq + Hash>(items: impl IntoIterator<Item = T>) -> Option<T> {

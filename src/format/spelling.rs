@@ -1,5 +1,7 @@
 //! Numbers and names as the writers put them.
 
+use std::borrow::Cow;
+
 use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,14 +16,15 @@ pub(super) type Cells = Vec<(u32, u32)>;
 pub(super) struct Spelling {
     pub numbers: Numbers,
     format: Format,
-    texts: FxHashMap<u32, String>,
+    /// The texts of the numbers that no float stands for, which are slow to work out.
+    ratios: FxHashMap<u32, String>,
 }
 
 impl Spelling {
     /// Only YAML has fractions. Elsewhere a number with no finite decimal gets the shortest
     /// that rounds to it.
     pub fn new(model: &Pomdp, format: Format) -> Self {
-        Self { numbers: model.numbers().clone(), format, texts: FxHashMap::default() }
+        Self { numbers: model.numbers().clone(), format, ratios: FxHashMap::default() }
     }
 
     /// A row as it was given or, if other programs would refuse its sum, rescaled exactly.
@@ -37,16 +40,21 @@ impl Spelling {
         }
     }
 
-    pub fn text(&mut self, id: u32) -> &str {
-        self.texts.entry(id).or_insert_with(|| {
-            let fraction = |ratio: &RBig| {
-                Some(ratio.to_string())
-                    .filter(|text| self.format == Format::Yaml && text.len() < 300)
-            };
-            let exact =
-                self.numbers.ratio(id).and_then(|ratio| decimal(ratio).or_else(|| fraction(ratio)));
-            exact.unwrap_or_else(|| real(self.numbers.float(id)))
-        })
+    /// Appends a number to `text`.
+    pub fn push(&mut self, text: &mut String, id: u32) {
+        let float = self.numbers.float(id);
+        let Some(ratio) = self.numbers.ratio(id) else { return push_real(text, float) };
+        text.push_str(self.ratios.entry(id).or_insert_with(|| {
+            let fits = |text: &String| self.format == Format::Yaml && text.len() < 300;
+            let exact = decimal(ratio).or_else(|| Some(ratio.to_string()).filter(fits));
+            exact.unwrap_or_else(|| real(float))
+        }));
+    }
+
+    pub fn text(&mut self, id: u32) -> String {
+        let mut text = String::new();
+        self.push(&mut text, id);
+        text
     }
 
     /// Every entry of a row of `width` columns, zeros included.
@@ -54,7 +62,10 @@ impl Spelling {
         let (mut text, mut cells) = (String::new(), cells.iter().peekable());
         for column in 0..width as u32 {
             text += if column > 0 { separator } else { "" };
-            text += cells.next_if(|cell| cell.0 == column).map_or("0", |cell| self.text(cell.1));
+            match cells.next_if(|cell| cell.0 == column) {
+                Some(&(_, id)) => self.push(&mut text, id),
+                None => text.push('0'),
+            }
         }
         text
     }
@@ -62,27 +73,33 @@ impl Spelling {
 
 /// The decimal that equals a ratio, if there is one of a few hundred digits.
 fn decimal(ratio: &RBig) -> Option<String> {
-    let (ten, mut scale) = (UBig::from(10u8), UBig::ONE);
-    let places = (1..=300).find(|_| {
-        scale *= &ten;
-        (&scale % ratio.denominator()).is_zero()
-    })?;
+    let (twos, mut rest) = (ratio.denominator().trailing_zeros()?, ratio.denominator().clone());
+    let places = twos.max(rest.remove(&5u8.into())?).max(1);
+    if places > 300 || !(rest >> twos).is_one() {
+        return None;
+    }
+    let scale = UBig::from(10u8).pow(places);
     let digits = (ratio.numerator() * (scale / ratio.denominator())).to_string();
     let digits = format!("{digits:0>width$}", width = places + 1);
     let (whole, part) = digits.split_at(digits.len() - places);
     Some(format!("{whole}.{part}"))
 }
 
-/// The shortest decimal that rounds to a float. An exponent comes with a point and a sign, without
-/// which some readers take it for text.
+/// The shortest decimal that rounds to a float.
 pub(super) fn real(value: f64) -> String {
-    if value == 0.0 || (1e-6..1e9).contains(&value.abs()) {
-        return (value + 0.0).to_string();
+    let mut text = String::new();
+    push_real(&mut text, value);
+    text
+}
+
+/// An exponent comes with a point and a sign, without which some readers take it for text.
+fn push_real(text: &mut String, value: f64) {
+    let mut buffer = zmij::Buffer::new();
+    let shortest = buffer.format_finite(value + 0.0);
+    match shortest.split_once('e') {
+        Some((digits, power)) if !digits.contains('.') => text.extend([digits, ".0e", power]),
+        _ => text.push_str(shortest.strip_suffix(".0").unwrap_or(shortest)),
     }
-    let text = format!("{value:e}");
-    let (digits, power) = text.split_once('e').unwrap_or((&text, "0"));
-    let point = if digits.contains('.') { "" } else { ".0" };
-    format!("{digits}{point}e{}{power}", if power.starts_with('-') { "" } else { "+" })
 }
 
 /// Whether a row gives the same number to each of its non-zero entries.
@@ -92,16 +109,16 @@ pub(super) fn is_even(row: Row) -> bool {
 
 /// Distinct names that a format allows. `mend` leaves an allowed name as it is, and so does this.
 pub(super) fn allowed(names: &Names, mend: impl Fn(&str) -> String) -> Vec<String> {
-    let mut mended: Vec<String> = names.iter().map(|name| mend(&name)).collect();
     let mut taken = FxHashSet::default();
-    for (index, name) in mended.iter_mut().enumerate() {
-        while names.position(name).is_some_and(|owner| owner != index)
-            || !taken.insert(name.clone())
-        {
-            *name += &format!("_{index}");
+    let distinct = |(index, given): (usize, Cow<str>)| {
+        let mut name = mend(&given);
+        let stays = name == given && names.position(&name) == Some(index);
+        while !stays && (names.position(&name).is_some() || !taken.insert(name.clone())) {
+            name += &format!("_{index}");
         }
-    }
-    mended
+        name
+    };
+    names.iter().enumerate().map(distinct).collect()
 }
 
 /// A remark about the names that [`allowed`] changed, if it changed any.
@@ -120,7 +137,8 @@ mod tests {
     fn numbers_are_short_and_exact() {
         assert_eq!([0.85, -100.0, 1e-9, 2.5e20].map(real), ["0.85", "-100", "1.0e-9", "2.5e+20"]);
         assert_eq!(decimal(&"1/1024".parse().unwrap()).unwrap(), "0.0009765625");
-        assert_eq!(decimal(&"1/3".parse().unwrap()), None);
+        assert_eq!(decimal(&"7/250".parse().unwrap()).unwrap(), "0.028");
+        assert_eq!(decimal(&"1/30".parse().unwrap()), None);
     }
 
     #[test]

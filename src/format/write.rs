@@ -8,7 +8,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Serialize;
 
-use super::{FileName, Format, pomdp, pomdpx, text, yaml};
+use super::text::{LONGEST, LONGEST_UNPACKED};
+use super::{FileName, Format, pomdp, pomdpx, yaml};
 use crate::base::files;
 use crate::base::text::counted;
 use crate::model::{Pomdp, limits};
@@ -45,14 +46,14 @@ pub fn write(model: &Pomdp, path: impl AsRef<Path>) -> Result<Written> {
     }
     let mut written = Written { file: path.to_owned(), bytes: 0, remarks: Vec::new() };
     files::write_with(path, |file| {
-        if !gzipped {
-            written.bytes = spell(model, format, file, text::LONGEST, &mut written.remarks)?;
-            return Ok(());
+        if gzipped {
+            // The usual level 6 takes three times as long, for a file that is a twentieth smaller.
+            let mut packed = GzEncoder::new(file, Compression::new(3));
+            (written.bytes, written.remarks) = spell(model, format, &mut packed, LONGEST_UNPACKED)?;
+            return packed.try_finish();
         }
-        let mut packed = GzEncoder::new(file, Compression::default());
-        written.bytes =
-            spell(model, format, &mut packed, text::LONGEST_UNPACKED, &mut written.remarks)?;
-        packed.try_finish()
+        (written.bytes, written.remarks) = spell(model, format, file, LONGEST)?;
+        Ok(())
     })?;
     Ok(written)
 }
@@ -69,35 +70,33 @@ pub fn write(model: &Pomdp, path: impl AsRef<Path>) -> Result<Written> {
 /// ```
 pub fn to_string(model: &Pomdp, format: Format) -> Result<String> {
     let mut bytes = Vec::new();
-    spell(model, format, &mut bytes, text::LONGEST, &mut Vec::new())
-        .map_err(|why| Error::input(why.to_string()))?;
+    spell(model, format, &mut bytes, LONGEST).map_err(|why| Error::input(why.to_string()))?;
     Ok(String::from_utf8(bytes).unwrap_or_default())
 }
 
-/// Returns the length of the text, which is held to what can be read back.
+/// Returns the length of the text, which is held to what can be read back, and the remarks.
 fn spell(
     model: &Pomdp,
     format: Format,
     to: &mut dyn Write,
     most: usize,
-    remarks: &mut Vec<String>,
-) -> io::Result<usize> {
+) -> io::Result<(usize, Vec<String>)> {
     let mut out = BufWriter::with_capacity(1 << 16, Counted { to, bytes: 0, most });
-    if format != Format::Yaml && model.has_costs() {
-        remarks.push("costs are written as negated rewards, which every solver maximises".into());
-    }
     let discount = model.discount().ok_or_else(|| {
         io::Error::other(
             "this format needs a discount and the model has none: give --discount, or write .yaml",
         )
     });
-    match format {
-        Format::Yaml => yaml::write(model, &mut out)?,
-        Format::Pomdp => pomdp::write(model, discount?, &mut out, remarks)?,
-        Format::Pomdpx => pomdpx::write(model, discount?, &mut out, remarks)?,
+    let mut remarks = match format {
+        Format::Yaml => yaml::write(model, &mut out).map(|()| Vec::new()),
+        Format::Pomdp => pomdp::write(model, discount?, &mut out),
+        Format::Pomdpx => pomdpx::write(model, discount?, &mut out),
+    }?;
+    if format != Format::Yaml && model.has_costs() {
+        remarks.push("costs are written as negated rewards, which every solver maximises".into());
     }
     out.flush()?;
-    Ok(out.get_ref().bytes)
+    Ok((out.get_ref().bytes, remarks))
 }
 
 struct Counted<'a> {

@@ -10,12 +10,14 @@ pub(crate) const OBSERVATIONS: usize = 50_000_000;
 pub(crate) const ENTRIES: usize = 200_000_000;
 
 /// Refuses a count past its limit. Counts are floats, so that a product cannot overflow.
+#[inline]
 pub(crate) fn check(count: f64, limit: usize, what: &str) -> Result<usize, String> {
-    if count <= limit as f64 {
-        return Ok(count as usize);
-    }
+    if count <= limit as f64 { Ok(count as usize) } else { Err(refusal(count, limit, what)) }
+}
+
+fn refusal(count: f64, limit: usize, what: &str) -> String {
     let count = if count < 1e15 { grouped(count as u64) } else { number(count, 3) };
-    Err(format!("{count} {what} are too many: the limit is {}", grouped(limit as u64)))
+    format!("{count} {what} are too many: the limit is {}", grouped(limit as u64))
 }
 
 /// Refuses a model that has at least `count` non-zero probabilities, if that is too many.

@@ -4,6 +4,7 @@ mod builder;
 mod changes;
 mod entries;
 mod filling;
+mod hash;
 pub(crate) mod limits;
 mod names;
 mod numbers;
@@ -14,7 +15,7 @@ mod table;
 use std::sync::{Arc, OnceLock};
 
 use dashu_ratio::RBig;
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 
 use crate::mdp::Vector;
 use crate::{Error, Result};
@@ -24,6 +25,7 @@ pub use changes::Changes;
 pub use entries::Entries;
 pub(crate) use entries::{judge, sum};
 pub(crate) use filling::Rescaled;
+pub(crate) use hash::hex;
 pub use names::Names;
 pub(crate) use names::{JOINER, Variable};
 pub(crate) use numbers::{Numbers, Probability};
@@ -231,60 +233,9 @@ impl Pomdp {
         (dynamics.transitions.entries, dynamics.emissions.entries)
     }
 
-    /// A SHA-256 hash, in hex, of all that numerical results depend on: the sizes, probabilities,
-    /// rewards, start and discount. Names and the file's format play no part.
-    pub fn hash(&self) -> String {
-        let Content { dynamics, rewards, weights, beliefs, digest, .. } = &*self.content;
-        let tables = digest.get_or_init(|| {
-            let mut hash = Sha256::new();
-            let sizes = [self.states(), self.actions(), self.observations()].map(Names::len);
-            table::digest(&mut hash, &sizes, |size| (size as u64).to_le_bytes());
-            table::digest(
-                &mut hash,
-                weights.row(0, self.numbers()).probabilities,
-                f64::to_le_bytes,
-            );
-            for table in [beliefs, &dynamics.transitions, &dynamics.emissions] {
-                table.digest(&mut hash);
-            }
-            rewards.digest(&mut hash);
-            hash
-        });
-        let whole = tables.clone().chain_update(self.discount.unwrap_or(-1.0).to_le_bytes());
-        whole.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-
     /// What the user should know about how the model was read, such as rows that were rescaled.
     pub fn remarks(&self) -> &[String] {
         &self.content.remarks
-    }
-
-    /// Why the state variables that are marked as observed are not, if they are not: each
-    /// observation and each start belief must tell their values.
-    pub(crate) fn unobserved(&self) -> Option<String> {
-        let (states, observations) = (self.states(), self.observations());
-        if states.observed_values() == 1 {
-            return None;
-        }
-        let seen: Vec<usize> = (0..states.len()).map(|state| states.split(state).0).collect();
-        let mut shown = rustc_hash::FxHashMap::default();
-        for (action, next) in self.pairs() {
-            let row = self.emission(action, next);
-            let all_equal = || {
-                let mut values =
-                    row.iter().map(|(observation, _)| observations.split(observation).0);
-                values.next().filter(|&first| values.all(|value| value == first))
-            };
-            if *shown.entry(row.id()).or_insert_with(all_equal) != Some(seen[next]) {
-                let (action, next) = (self.actions().name(action), states.name(next));
-                return Some(format!("`{action}` into `{next}` can show another value of it"));
-            }
-        }
-        let mixed =
-            |row: Row| row.iter().any(|(state, _)| seen[state] != seen[row.columns[0] as usize]);
-        (0..self.content.beliefs.len())
-            .any(|index| mixed(self.start_belief(index)))
-            .then(|| "the start leaves it uncertain: give a weighted belief for each value".into())
     }
 
     /// Every action and state, the state changing fastest.

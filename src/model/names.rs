@@ -1,9 +1,11 @@
 //! The names of a model's states, actions or observations.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::base::text::{closest, listed};
 use crate::{Error, Result};
@@ -25,9 +27,46 @@ pub struct Names {
 enum Form {
     /// A prefix, often empty, and then the index.
     Counted(&'static str),
-    Listed(Vec<Arc<str>>, FxHashMap<Arc<str>, usize>),
+    Listed(List),
     /// Every combination of values, the last variable changing fastest.
     Product(Vec<Variable>),
+}
+
+/// Names end to end in one string, so that millions of them take little memory.
+#[derive(Debug)]
+struct List {
+    text: String,
+    /// Where each name starts, and where the last one ends.
+    starts: Vec<usize>,
+    /// The first item of each name, hashed by that name.
+    positions: HashTable<u32>,
+}
+
+impl List {
+    fn new(names: impl Iterator<Item = impl AsRef<str>>) -> Self {
+        let mut list = Self { text: String::new(), starts: vec![0], positions: HashTable::new() };
+        for name in names {
+            list.text.push_str(name.as_ref());
+            list.starts.push(list.text.len());
+        }
+        let mut positions = HashTable::with_capacity(list.starts.len());
+        let hash = |&index: &u32| FxBuildHasher.hash_one(list.name(index as usize));
+        for index in 0..list.starts.len() as u32 - 1 {
+            let same = |&other: &u32| list.name(other as usize) == list.name(index as usize);
+            positions.entry(hash(&index), same, hash).or_insert(index);
+        }
+        Self { positions, ..list }
+    }
+
+    #[inline]
+    fn name(&self, index: usize) -> &str {
+        &self.text[self.starts[index]..self.starts[index + 1]]
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        let same = |&index: &u32| self.name(index as usize) == name;
+        self.positions.find(FxBuildHasher.hash_one(name), same).map(|&index| index as usize)
+    }
 }
 
 /// One factor of a set of names.
@@ -72,10 +111,15 @@ impl Names {
     pub fn name(&self, index: usize) -> Cow<'_, str> {
         match &*self.form {
             Form::Counted(prefix) => format!("{prefix}{index}").into(),
-            Form::Listed(names, _) => Cow::Borrowed(&names[index]),
+            Form::Listed(list) => list.name(index).into(),
             Form::Product(_) => {
-                let values: Vec<_> = self.digits(index).map(|(v, i)| v.values.name(i)).collect();
-                values.join(JOINER.encode_utf8(&mut [0; 4])).into()
+                let mut name = String::with_capacity(64);
+                for (variable, value) in self.digits(index) {
+                    name.push_str(&variable.values.name(value));
+                    name.push(JOINER);
+                }
+                name.pop();
+                name.into()
             }
         }
     }
@@ -101,7 +145,7 @@ impl Names {
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         match &*self.form {
             Form::Counted(prefix) => index(name.strip_prefix(prefix)?).filter(|&i| i < self.length),
-            Form::Listed(_, positions) => positions.get(name).copied(),
+            Form::Listed(list) => list.position(name),
             Form::Product(variables) => {
                 let mut parts = name.splitn(variables.len(), JOINER);
                 variables.iter().try_fold(0, |joint, Variable { values, .. }| {
@@ -141,8 +185,8 @@ impl Names {
     /// The first item that repeats an earlier name.
     pub(crate) fn repeated(&self) -> Option<usize> {
         match &*self.form {
-            Form::Listed(names, positions) if positions.len() < names.len() => {
-                (0..names.len()).find(|&index| positions[&names[index]] != index)
+            Form::Listed(list) if list.positions.len() < self.length => {
+                (0..self.length).find(|&index| list.position(list.name(index)) != Some(index))
             }
             _ => None,
         }
@@ -150,7 +194,8 @@ impl Names {
 
     /// Whether a name is blank or the wildcard, so that no file could refer to it.
     pub(crate) fn has_unusable(&self) -> bool {
-        matches!(&*self.form, Form::Listed(names, _) if names.iter().any(|name| ["", "*"].contains(&name.trim())))
+        matches!(*self.form, Form::Listed(_))
+            && self.iter().any(|name| ["", "*"].contains(&name.trim()))
     }
 
     /// The factors, if the set is a product.
@@ -203,11 +248,8 @@ impl From<usize> for Names {
 
 impl<T: AsRef<str>> FromIterator<T> for Names {
     fn from_iter<I: IntoIterator<Item = T>>(names: I) -> Self {
-        let names: Vec<Arc<str>> = names.into_iter().map(|name| name.as_ref().into()).collect();
-        // In reverse, so that the first of two equal names is the one that stays.
-        let positions =
-            names.iter().cloned().enumerate().map(|(i, name)| (name, i)).rev().collect();
-        Self::new(names.len(), Form::Listed(names, positions))
+        let list = List::new(names.into_iter());
+        Self::new(list.starts.len() - 1, Form::Listed(list))
     }
 }
 

@@ -1,8 +1,12 @@
 //! Probabilities exactly as they were given, each distinct one stored once.
 
-use dashu_int::{IBig, UBig};
+use std::hash::BuildHasher;
+
+use dashu_int::UBig;
 use dashu_ratio::RBig;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::real;
 
@@ -36,9 +40,10 @@ impl Probability {
 #[derive(Clone, Debug)]
 pub(crate) struct Numbers {
     floats: Vec<f64>,
-    ratios: FxHashMap<u32, RBig>,
-    by_float: FxHashMap<u64, u32>,
-    by_ratio: FxHashMap<RBig, u32>,
+    /// The ids that a float stands for, hashed by that float.
+    by_float: HashTable<u32>,
+    /// The other numbers with their ids, which increase.
+    ratios: IndexMap<RBig, u32, FxBuildHasher>,
     products: FxHashMap<(u32, u32), u32>,
     fractions: FxHashMap<(u64, u64), u32>,
 }
@@ -47,9 +52,8 @@ impl Default for Numbers {
     fn default() -> Self {
         Self {
             floats: vec![0.0, 1.0],
-            ratios: FxHashMap::default(),
-            by_float: FxHashMap::default(),
-            by_ratio: FxHashMap::default(),
+            by_float: HashTable::new(),
+            ratios: IndexMap::default(),
             products: FxHashMap::default(),
             fractions: FxHashMap::default(),
         }
@@ -64,17 +68,20 @@ impl Numbers {
     }
 
     pub fn exact(&self, id: u32) -> RBig {
-        self.ratio(id).cloned().unwrap_or_else(|| Decimal::shortest(self.float(id)).ratio())
+        self.ratio(id)
+            .cloned()
+            .unwrap_or_else(|| shortest(self.float(id), |decimal| decimal.ratio()))
     }
 
     /// The number, unless its float stands for it.
     pub fn ratio(&self, id: u32) -> Option<&RBig> {
-        self.ratios.get(&id)
+        let at = self.ratios.binary_search_by_key(&id, |_, &id| id).ok()?;
+        self.ratios.get_index(at).map(|(ratio, _)| ratio)
     }
 
     pub fn decimals(&self, number: Probability) -> u8 {
         match number.decimals {
-            Probability::UNPRINTED => Decimal::shortest(self.float(number.id)).decimals,
+            Probability::UNPRINTED => shortest(self.float(number.id), |d| d.decimals),
             printed => printed,
         }
     }
@@ -85,26 +92,30 @@ impl Numbers {
         if value == 0.0 || value == 1.0 {
             return Probability::unrounded(value as u32);
         }
-        let id = *self.by_float.entry(value.to_bits()).or_insert_with(|| {
+        let hash = |value: f64| FxBuildHasher.hash_one(value.to_bits());
+        let float = |&id: &u32| self.floats[id as usize];
+        let entry = self.by_float.entry(hash(value), |id| float(id) == value, |id| hash(float(id)));
+        let entry = entry.or_insert_with(|| {
             self.floats.push(value);
             self.floats.len() as u32 - 1
         });
-        Probability { id, decimals: Probability::UNPRINTED }
+        Probability { id: *entry.get(), decimals: Probability::UNPRINTED }
     }
 
     pub fn hold_ratio(&mut self, ratio: RBig) -> Probability {
-        if let Some(&id) = self.by_ratio.get(&ratio) {
-            return Probability::unrounded(id);
-        }
         let value = ratio.to_f64().value().min(f64::MAX);
-        if Decimal::shortest(value).ratio() == ratio {
-            return Probability::unrounded(self.hold_float(value).id);
-        }
-        let id = self.floats.len() as u32;
-        self.floats.push(value.max(f64::from_bits(1)));
-        self.ratios.insert(id, ratio.clone());
-        self.by_ratio.insert(ratio, id);
-        Probability::unrounded(id)
+        Probability::unrounded(match shortest(value, |decimal| decimal.ratio()) == ratio {
+            true => self.hold_float(value).id,
+            false => self.hold_inexact(ratio, value),
+        })
+    }
+
+    /// Holds a number that `nearest`, its float, does not stand for.
+    fn hold_inexact(&mut self, ratio: RBig, nearest: f64) -> u32 {
+        *self.ratios.entry(ratio).or_insert_with(|| {
+            self.floats.push(nearest.max(f64::from_bits(1)));
+            self.floats.len() as u32 - 1
+        })
     }
 
     /// Holds a fraction whose denominator is not 0.
@@ -132,10 +143,15 @@ impl Numbers {
     }
 
     /// Reads a probability: a decimal, or a fraction of two decimals.
+    #[inline]
     pub fn parse(&mut self, text: &str) -> Result<Probability, String> {
-        if let Some(short) = self.parse_short(text) {
-            return Ok(short);
+        match short_decimal(text) {
+            Some((value, decimals)) => Ok(Probability { decimals, ..self.hold_float(value) }),
+            None => self.parse_any(text),
         }
+    }
+
+    fn parse_any(&mut self, text: &str) -> Result<Probability, String> {
         let value = real::parse(text)?;
         if value < 0.0 {
             return Err(format!("the probability {text} is negative"));
@@ -143,42 +159,19 @@ impl Numbers {
         let (above, below) = text.split_once('/').map_or((text, None), |(a, b)| (a, Some(b)));
         let decimal = Decimal::read(above);
         match below {
-            _ if decimal.significant == 0 => Ok(Probability::ZERO),
+            _ if decimal.digits().next().is_none() => Ok(Probability::ZERO),
             _ if value == 0.0 => {
                 Err(format!("the probability {text} is too small to compute with"))
             }
             Some(below) => Ok(self.hold_ratio(decimal.ratio() / Decimal::read(below).ratio())),
             None => {
-                // Distinct decimals of up to 15 digits round to distinct normal floats.
-                let short = decimal.significant <= 15 && value.is_normal();
-                let held = match short || decimal == Decimal::shortest(value) {
-                    true => self.hold_float(value),
-                    false => self.hold_ratio(decimal.ratio()),
+                let id = match shortest(value, |shortest| decimal.equals(shortest)) {
+                    true => self.hold_float(value).id,
+                    false => self.hold_inexact(decimal.ratio(), value),
                 };
-                Ok(Probability { id: held.id, decimals: decimal.decimals })
+                Ok(Probability { id, decimals: decimal.decimals })
             }
         }
-    }
-
-    /// Reads what nearly every probability is: a few digits, perhaps with a point among them.
-    #[inline]
-    fn parse_short(&mut self, text: &str) -> Option<Probability> {
-        let (mut whole, mut scale, mut point) = (0u64, 1u64, None);
-        if text.len() > 15 || text == "." || text.is_empty() {
-            return None;
-        }
-        for (at, byte) in text.bytes().enumerate() {
-            match byte {
-                b'0'..=b'9' => whole = 10 * whole + u64::from(byte - b'0'),
-                b'.' if point.is_none() => {
-                    (point, scale) = (Some(at), 10u64.pow((text.len() - at - 1) as u32))
-                }
-                _ => return None,
-            }
-        }
-        // Both are exact floats, so their quotient is the correctly rounded value.
-        let id = self.hold_float(whole as f64 / scale as f64).id;
-        Some(Probability { id, decimals: point.map_or(0, |at| (text.len() - at - 1) as u8) })
     }
 
     /// Frees what only serves to hold further numbers quickly.
@@ -187,50 +180,80 @@ impl Numbers {
     }
 }
 
+/// The value and the decimals of what most probabilities are: a few digits, perhaps with a point
+/// among them. Distinct decimals of up to 15 digits round to distinct floats.
+#[inline]
+fn short_decimal(text: &str) -> Option<(f64, u8)> {
+    const SCALES: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    if text.len() > SCALES.len() || text == "." || text.is_empty() {
+        return None;
+    }
+    let (mut whole, mut decimals) = (0i64, None);
+    for (after, byte) in (0..text.len() as u8).rev().zip(text.bytes()) {
+        match byte {
+            b'0'..=b'9' => whole = 10 * whole + i64::from(byte - b'0'),
+            b'.' if decimals.is_none() => decimals = Some(after),
+            _ => return None,
+        }
+    }
+    // Both are exact floats, so their quotient is the correctly rounded value.
+    let decimals = decimals.unwrap_or(0);
+    Some((whole as f64 / SCALES[usize::from(decimals)], decimals))
+}
+
 /// The magnitude of a decimal that `f64` has accepted: its digits times a power of ten.
+#[derive(Clone, Copy)]
 struct Decimal<'a> {
     /// From the first non-zero digit to the last, perhaps with the point among them.
-    digits: std::borrow::Cow<'a, str>,
-    significant: usize,
+    mantissa: &'a [u8],
     exponent: i64,
     decimals: u8,
 }
 
 impl<'a> Decimal<'a> {
     fn read(text: &'a str) -> Self {
-        let text = text.trim().trim_start_matches(['+', '-']);
-        let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-        let places = mantissa.bytes().rev().position(|b| b == b'.').unwrap_or(0) as i64;
-        let last = i64::from(power.parse::<i32>().unwrap_or(0)) - places;
-        let digits = mantissa.trim_end_matches(['0', '.']);
-        let zeros = mantissa[digits.len()..].bytes().filter(|&b| b == b'0').count();
-        let digits = digits.trim_start_matches(['0', '.']);
-        Self {
-            digits: digits.into(),
-            significant: digits.bytes().filter(u8::is_ascii_digit).count(),
-            exponent: last + zeros as i64,
-            decimals: (-last).clamp(0, 200) as u8,
-        }
+        let text = text.trim();
+        let end = text.bytes().position(|byte| byte | 0x20 == b'e').unwrap_or(text.len());
+        let power: i32 = text.get(end + 1..).and_then(|power| power.parse().ok()).unwrap_or(0);
+        let bytes = &text.as_bytes()[..end];
+        let point = bytes.iter().position(|&byte| byte == b'.').unwrap_or(end);
+        let counts = |byte: &u8| (b'1'..=b'9').contains(byte);
+        let to = bytes.iter().rposition(counts).map_or(0, |last| last + 1);
+        let from = bytes.iter().position(counts).unwrap_or(0);
+        // The power of ten of the digit that ends at `to`.
+        let place = |to: usize| i64::from(power) + point as i64 - to as i64 + i64::from(to > point);
+        let decimals = (-place(end)).clamp(0, 200) as u8;
+        Self { mantissa: &bytes[from..to], exponent: place(to), decimals }
     }
 
-    fn shortest(value: f64) -> Self {
-        let text = format!("{value:e}");
-        let Decimal { digits, significant, exponent, decimals } = Decimal::read(&text);
-        Self { digits: digits.into_owned().into(), significant, exponent, decimals }
+    fn digits(self) -> impl Iterator<Item = u8> {
+        self.mantissa.iter().filter(|byte| byte.is_ascii_digit()).map(|byte| byte - b'0')
     }
 
-    fn ratio(&self) -> RBig {
-        let whole: IBig = self.digits.replace('.', "").parse().unwrap_or(IBig::ZERO);
+    fn equals(self, other: Decimal) -> bool {
+        self.exponent == other.exponent
+            && (self.mantissa == other.mantissa || self.digits().eq(other.digits()))
+    }
+
+    fn ratio(self) -> RBig {
+        let append = |whole: UBig, digits: &[u8]| {
+            let part = Decimal { mantissa: digits, ..self }.digits();
+            let (scale, part) = part.fold((1u64, 0), |(s, p), d| (10 * s, 10 * p + u64::from(d)));
+            whole * scale + part
+        };
+        let whole = self.mantissa.chunks(19).fold(UBig::ZERO, append);
         let scale = UBig::from(10u8).pow(self.exponent.unsigned_abs() as usize);
-        if self.exponent < 0 { RBig::from_parts(whole, scale) } else { (whole * scale).into() }
+        match self.exponent < 0 {
+            true => RBig::from_parts(whole.into(), scale),
+            false => (whole * scale).into(),
+        }
     }
 }
 
-impl PartialEq for Decimal<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        let [mine, theirs] = [self, other].map(|d| d.digits.bytes().filter(u8::is_ascii_digit));
-        self.exponent == other.exponent && mine.eq(theirs)
-    }
+/// What `with` makes of the shortest decimal that rounds to `value`.
+fn shortest<T>(value: f64, with: impl FnOnce(Decimal) -> T) -> T {
+    with(Decimal::read(zmij::Buffer::new().format_finite(value)))
 }
 
 #[cfg(test)]
@@ -256,6 +279,26 @@ mod tests {
         assert!(a != b && b != c && a != c);
         assert_eq!([numbers.float(b), numbers.float(c)], [numbers.float(a); 2]);
         assert_eq!(numbers.exact(c), "33333333333333333/100000000000000000".parse().unwrap());
+    }
+
+    #[test]
+    fn every_spelling_is_held_exactly_with_its_decimals() {
+        let long = "0.12345678901234567890123456789012345678901";
+        let over = format!("{}/1{}", &long[2..], "0".repeat(41));
+        for (text, exact, decimals) in [
+            ("1.", "1", 0),
+            ("0.50", "1/2", 2),
+            ("+100.e-3", "1/10", 3),
+            ("1020E-4", "51/500", 4),
+            ("0.0012e+2", "3/25", 2),
+            ("1.000000000000000056e-01", "125000000000000007/1250000000000000000", 19),
+            (long, &over, 41),
+        ] {
+            let mut numbers = Numbers::default();
+            let held = numbers.parse(text).unwrap();
+            assert_eq!((numbers.exact(held.id), held.decimals), (exact.parse().unwrap(), decimals));
+            assert_eq!(numbers.hold_ratio(exact.parse().unwrap()).id, held.id, "{text}");
+        }
     }
 
     #[test]

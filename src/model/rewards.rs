@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use sha2::Sha256;
 
-use super::table::digest;
+use super::hash::digest;
 use super::{Dynamics, limits};
 use crate::base::text::listed;
 
@@ -148,14 +148,16 @@ pub(super) fn forgone(
     source: &mut impl Source,
 ) -> Option<String> {
     let ordinary = (0..dynamics.states.len()).find(|&state| !terminal.contains(state))?;
-    let mut stands_out = |action, state| matches!([state, ordinary].map(|s| source(&[action, s])), [Some(own), Some(usual)] if own != 0.0 && own != usual);
+    let mut stands_out = |action, state| {
+        let both = source(&[action, state]).zip(source(&[action, ordinary]));
+        both.is_some_and(|(own, usual)| own != 0.0 && own != usual)
+    };
     let paying = terminal
         .ones()
         .filter(|&state| (0..dynamics.actions.len()).any(|action| stands_out(action, state)));
     let names = listed(paying.map(|state| dynamics.states.name(state)), 4);
-    (!names.is_empty()).then(|| {
-        format!("only the step into a terminal state pays: the reward for acting in {names} is never paid")
-    })
+    let rule = "only the step into a terminal state pays";
+    (!names.is_empty()).then(|| format!("{rule}: the reward for acting in {names} is never paid"))
 }
 
 /// The mean of the values from `first` on, and the link to them. If they are all equal and

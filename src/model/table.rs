@@ -1,12 +1,15 @@
 //! Sparse rows of probabilities, each distinct row stored once.
 
 use std::hash::Hasher;
+use std::iter::repeat_n;
 
+use dashu_int::UBig;
 use dashu_ratio::RBig;
 use rustc_hash::{FxHashMap, FxHasher};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 
 use super::entries::Entries;
+use super::hash::digest;
 use super::numbers::Numbers;
 
 /// A probability distribution: a row of a transition or an emission matrix.
@@ -36,22 +39,27 @@ impl<'a> Row<'a> {
 
     /// The non-zero entries as they were given, divided exactly by their sum.
     pub fn exact(&self) -> Vec<RBig> {
-        let given: Vec<RBig> = self.numbers().iter().map(|&id| self.held.exact(id)).collect();
-        let sum = given.iter().fold(RBig::ZERO, |sum, entry| sum + entry);
-        if sum.is_one() { given } else { given.into_iter().map(|entry| entry / &sum).collect() }
+        let runs = self.numbers().chunk_by(|a, b| a == b);
+        let runs: Vec<_> = runs.map(|run| (self.held.exact(run[0]), run.len())).collect();
+        let mut sum = RBig::ZERO;
+        for (given, length) in &runs {
+            sum += given * UBig::from(*length);
+        }
+        let rescaled = |given| if sum.is_one() { given } else { given / &sum };
+        runs.into_iter().flat_map(|(given, length)| repeat_n(rescaled(given), length)).collect()
     }
 
     /// An id for each non-zero entry as it was given, before any rescaling. Within a model, ids
     /// are equal just when the numbers are.
     #[inline]
-    pub fn numbers(&self) -> &'a [u32] {
+    pub(crate) fn numbers(&self) -> &'a [u32] {
         &self.table.numbers[self.table.span(self.id)]
     }
 
     /// An id for the row, counted from 0. Among a model's transition rows, or among its emission
     /// rows, those with the same id are equal.
     #[inline]
-    pub fn id(&self) -> usize {
+    pub(crate) fn id(&self) -> usize {
         self.id as usize
     }
 
@@ -104,18 +112,6 @@ impl Table {
             digest(into, list, u32::to_le_bytes);
         }
         digest(into, &self.probabilities, f64::to_le_bytes);
-    }
-}
-
-/// Feeds a list and its length to a hash, in the same byte order on every machine.
-pub(super) fn digest<T: Copy, const N: usize>(
-    into: &mut Sha256,
-    list: &[T],
-    bytes: impl Fn(T) -> [u8; N],
-) {
-    into.update((list.len() as u64).to_le_bytes());
-    for chunk in list.chunks(4096) {
-        into.update(chunk.iter().map(|&item| bytes(item)).collect::<Vec<_>>().as_flattened());
     }
 }
 

@@ -99,6 +99,17 @@ fn a_file_wins_over_a_built_in_name_and_a_folder_does_not() {
 }
 
 #[test]
+fn a_file_whose_name_is_nearly_right_is_offered() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    json(&["convert", "tiger", &path("crying.pomdp.gz")]);
+    for typed in ["crying", "cryng.yaml"] {
+        let offer = format!("did you mean `{}`?", path("crying.pomdp.gz"));
+        assert!(refusal(&["info", &path(typed)]).contains(&offer), "{typed}");
+    }
+}
+
+#[test]
 fn a_refused_conversion_leaves_files_as_they_were() {
     let folder = tempfile::tempdir().unwrap();
     let [source, target] = ["sky.pomdpx", "sky.pomdp"]

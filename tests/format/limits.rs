@@ -28,6 +28,11 @@ fn too_many_probabilities_are_refused_with_the_number() {
         "{states: 1e5, actions: 1, observations: 1, emissions: uniform, transitions: {'*': start}}";
     assert_refused(yaml, Yaml, 1, "10,000,100,000");
     assert_refused(&coins(20, "uniform"), Pomdpx, 1, "1,099,512,676,352");
+    // Only the last action has long rows, so the count must not go through the rows before.
+    let late = "identity</ProbTable></Entry><Entry><Instance>a19 * -</Instance><ProbTable>uniform";
+    let late = coins(22, late).replace("<NumValues>1<", "<NumValues>20<");
+    let late = late.replace("<Parent>p", "<Parent>a p").replace(">- -<", ">* - -<");
+    assert_refused(&late, Pomdpx, 1, "17,592,349,622,272");
     assert_refused(&coins(23, "identity"), Pomdpx, 1, "8,388,608 states");
 }
 

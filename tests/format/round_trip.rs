@@ -116,6 +116,26 @@ fn a_factored_model_is_written_factored() {
 }
 
 #[test]
+fn a_large_model_is_written_in_lists_with_aliases() {
+    let model = builtin::load("rocksample:4,6").unwrap();
+    let text = format::to_string(&model, Format::Yaml).unwrap();
+    assert!(text.contains("\n  - *row") && text.len() < 300_000, "{} bytes", text.len());
+    assert_survives(&model);
+    assert_survives(&builtin::load("ring:1001").unwrap());
+}
+
+#[test]
+fn a_matrix_that_actions_share_is_written_once() {
+    let model = Builder::new("turns", 12, 6, 1)
+        .transitions(|action, state, row| row.add((state + 1 + action / 2) % 12, 1.0))
+        .emissions(|_, _, row| row.uniform())
+        .build()
+        .unwrap();
+    assert_eq!(format::to_string(&model, Format::Yaml).unwrap().matches(": *matrix").count(), 3);
+    assert_survives(&model);
+}
+
+#[test]
 fn tiger_is_written_as_a_person_would() {
     let text = format::to_string(&builtin::load("tiger").unwrap(), Format::Yaml).unwrap();
     let tables = "

@@ -97,6 +97,13 @@ fn costs_are_negated_and_terminal_states_need_no_rows() {
 }
 
 #[test]
+fn a_model_that_pays_nothing_says_so_unless_it_is_meant() {
+    let unpaid = TIGER.split_once("rewards:").unwrap().0;
+    assert!(read(unpaid, Yaml).remarks()[0].contains("every step pays 0"));
+    assert!(read(&format!("{unpaid}rewards: 0"), Yaml).remarks().is_empty());
+}
+
+#[test]
 fn a_fault_is_shown_with_its_line_and_its_fix() {
     let faults = [
         ("discount", "discont", 1, "did you mean `discount`"),
@@ -113,6 +120,17 @@ fn a_fault_is_shown_with_its_line_and_its_fix() {
         ("start: uniform", "Discount: 0.9", 5, "given twice"),
         ("start: uniform", "start: unifrom", 5, "did you mean `uniform`"),
         ("start: uniform", "start: [0.5, 0.6]", 5, "sums to 1.1"),
+        ("emissions:", "observations:", 9, "go under `emissions`"),
+        ("start: uniform", "models: [tiger]", 5, "`beliefq run`"),
+        ("emissions:", "observation_model:", 9, "did you mean `emissions`"),
+        ("[left, right]", "{left, right}", 2, "[a, b, c]"),
+        ("[hear-left, hear-right]", "[hear-left hear-right]", 11, "apart with commas"),
+        ("start: uniform", "start: [left, right]", 5, "write {left: 1}"),
+        ("start: uniform", "start: [left: 0.5, right: 0.5]", 5, "a row is one map"),
+        ("start: uniform", "start: 0.5, 0.5", 5, "square brackets"),
+        ("\"*\"", "default", 8, "\"*\" stands for"),
+        ("    right: [0.15", "  right: [0.15", 12, "by action, then state, then observation"),
+        ("open-left: {left: -100, right: 10}", "open-left: [{action: 1}, 0]", 16, "a record"),
         ("start: uniform", "format: 2", 5, "format 1"),
         ("start: uniform", "start: &a [*a, 1]", 5, "anchor"),
         ("  listen: identity", "  Listen: identity", 7, "did you mean `listen`"),

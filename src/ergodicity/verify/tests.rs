@@ -3,14 +3,14 @@
 use dashu_ratio::RBig;
 
 use super::*;
-use crate::builtin::named;
+use crate::builtin::load;
 use crate::ergodicity::algebra::Algebra;
 use crate::ergodicity::budget::Budget;
 use crate::ergodicity::chain::{Chain, Letter};
 use crate::policy::ActionWeights;
 
 fn on(name: &str, policy: &str, test: impl FnOnce(&Algebra<RBig>)) {
-    let model = named(name).unwrap();
+    let model = load(name).unwrap();
     let policy = policy.parse::<ActionWeights>().unwrap().exact(model.actions()).unwrap();
     test(&Algebra::new(&Chain::new(&model, policy)));
 }

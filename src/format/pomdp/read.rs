@@ -232,19 +232,19 @@ impl<'a> Statement<'_, 'a> {
             rows.set(action, state, at, effect);
             return Ok(());
         }
+        if given == 3 {
+            return self.values(&[], |word, _, _| {
+                let effect = match numbers.parse(word.text)? {
+                    probability if column == ALL => Effect::Fill(probability),
+                    probability => Effect::Cell(column, probability),
+                };
+                rows.set(action, state, at, effect);
+                Ok(())
+            });
+        }
         let (mut first, mut row_at) = (rows.cells.len() as u32, at);
         self.values(&sets[given..], |word, row, place| {
             let probability = numbers.parse(word.text)?;
-            if given == 3 {
-                let cell = Effect::Cell(column, probability);
-                rows.set(
-                    action,
-                    state,
-                    at,
-                    if column == ALL { Effect::Fill(probability) } else { cell },
-                );
-                return Ok(());
-            }
             if place == 0 {
                 (first, row_at) = (rows.cells.len() as u32, word.at);
             }

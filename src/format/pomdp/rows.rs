@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::ALL;
 use crate::model::{Entries, Probability, limits};
@@ -65,21 +65,24 @@ impl Rows {
         if !self.statements.is_sorted_by_key(|statement| statement.key) {
             self.statements.sort_by_key(|statement| statement.key);
         }
-        let (mut groups, mut end) = (FxHashMap::default(), 0);
+        let (mut groups, mut end) = (Vec::new(), 0);
         for group in self.statements.chunk_by(|a, b| a.key == b.key) {
             let whole = group.iter().rposition(|s| !matches!(s.effect, Effect::Cell(..)));
-            groups.insert(group[0].key, end + whole.unwrap_or(0)..end + group.len());
-            end += group.len();
+            groups.push((group[0].key, end + whole.unwrap_or(0) as u32..end + group.len() as u32));
+            end += group.len() as u32;
         }
-        Matrices { rows: self, groups, width }
+        Matrices { rows: self, groups, cursors: Default::default(), width }
     }
 }
 
 /// The statements, ready to be asked for rows.
 pub(super) struct Matrices {
     rows: Rows,
-    /// For each action and state as written, its statements from the last whole row on.
-    groups: FxHashMap<(u32, u32), Range<usize>>,
+    /// For each action and state as written, in order, its statements from the last whole row on.
+    groups: Vec<((u32, u32), Range<u32>)>,
+    /// Where in `groups` each of the four keys that cover a row was last looked for. Rows are
+    /// asked for in order, so the next is nearly always there or one further on.
+    cursors: [std::cell::Cell<usize>; 4],
     width: usize,
 }
 
@@ -87,9 +90,21 @@ pub(super) struct Matrices {
 pub(super) type Amendments = Vec<(u32, u32, Probability)>;
 
 impl Matrices {
+    #[inline]
     fn covering(&self, action: u32, state: u32) -> [&[Statement]; 4] {
-        [(action, state), (action, ALL), (ALL, state), (ALL, ALL)].map(|key| {
-            self.groups.get(&key).map_or(&[][..], |range| &self.rows.statements[range.clone()])
+        let keys = [(action, state), (action, ALL), (ALL, state), (ALL, ALL)];
+        std::array::from_fn(|kind| {
+            let (key, cursor) = (keys[kind], &self.cursors[kind]);
+            let before = |at: usize| self.groups.get(at).is_some_and(|group| group.0 < key);
+            let mut at = cursor.get() + usize::from(before(cursor.get()));
+            if before(at) || at > 0 && !before(at - 1) {
+                at = self.groups.partition_point(|group| group.0 < key);
+            }
+            cursor.set(at);
+            match self.groups.get(at).filter(|group| group.0 == key) {
+                Some((_, range)) => &self.rows.statements[range.start as usize..range.end as usize],
+                None => &[],
+            }
         })
     }
 
@@ -117,7 +132,7 @@ impl Matrices {
         let mut keep = |(column, at, probability): (u32, u32, Probability)| {
             let erased =
                 |action| self.rows.erased.get(&(action, column)).is_some_and(|&then| then > at);
-            if !erased(action as u32) && !erased(ALL) {
+            if self.rows.erased.is_empty() || !erased(action as u32) && !erased(ALL) {
                 row.push(column as usize, probability);
             }
         };
@@ -149,29 +164,22 @@ impl Matrices {
 
     /// A lower bound on the non-zero entries, without a look at each row. It stops past the limit.
     pub fn count(&self, actions: usize, states: usize) -> f64 {
-        if (actions * states).saturating_mul(self.width) <= limits::ENTRIES / 2 {
+        if self.most_entries(actions, states) <= limits::ENTRIES as f64 / 2.0 {
             return (actions * states) as f64;
         }
         let scratch = &mut Vec::new();
         let mut length = |action: u32, state: u32| {
-            let whole = match self.resolve(action, state, scratch).0 {
-                Effect::Fill(p) if !p.is_zero() => self.width,
-                Effect::Row(from, to) => (to - from) as usize,
-                _ => 0,
-            };
+            let whole = self.length(self.resolve(action, state, scratch).0);
             let erased = scratch.iter().filter(|amendment| amendment.2.is_zero()).count();
             let most = whole.saturating_sub(erased).max(scratch.len() - erased);
             most.saturating_sub(self.rows.erased.len()).max(1) as f64
         };
-        let mut named: FxHashMap<u32, FxHashSet<u32>> = FxHashMap::default();
-        for &(action, state) in self.groups.keys().filter(|key| key.1 != ALL) {
-            named.entry(action).or_default().insert(state);
-        }
-        let (none, mut total) = (FxHashSet::default(), 0.0);
+        let (shared, mut total) = (self.named(ALL), 0.0);
         for action in 0..actions as u32 {
-            let [own, shared] = [action, ALL].map(|key| named.get(&key).unwrap_or(&none));
+            let own = self.named(action);
+            let named = own.iter().chain(shared.iter().filter(|s| own.binary_search(s).is_err()));
             let mut others = states as f64;
-            for &state in own.union(shared) {
+            for &state in named {
                 (total, others) = (total + length(action, state), others - 1.0);
             }
             total += others * length(action, ALL);
@@ -180,5 +188,30 @@ impl Matrices {
             }
         }
         total
+    }
+
+    /// The entries that there would be if no statement replaced another.
+    fn most_entries(&self, actions: usize, states: usize) -> f64 {
+        let covered = |index: u32, all: usize| if index == ALL { all as f64 } else { 1.0 };
+        let entries = |&Statement { key: (action, state), effect, .. }: &Statement| {
+            covered(action, actions) * covered(state, states) * self.length(effect) as f64
+        };
+        self.rows.statements.iter().map(entries).sum()
+    }
+
+    /// The most non-zero entries that an effect gives to a row.
+    fn length(&self, effect: Effect) -> usize {
+        match effect {
+            Effect::Fill(probability) if probability.is_zero() => 0,
+            Effect::Fill(_) | Effect::Reset => self.width,
+            Effect::Row(from, to) => (to - from) as usize,
+            Effect::Cell(..) | Effect::Identity => 1,
+        }
+    }
+
+    /// The states that statements single out under this action, in order.
+    fn named(&self, action: u32) -> Vec<u32> {
+        let place = |state| self.groups.partition_point(|group| group.0 < (action, state));
+        self.groups[place(0)..place(ALL)].iter().map(|group| group.0.1).collect()
     }
 }

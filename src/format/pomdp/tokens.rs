@@ -52,9 +52,13 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes a colon if one is next.
-    #[inline]
+    #[inline(always)]
     pub fn colon(&mut self) -> bool {
-        self.peek.text == ":" && !self.take().text.is_empty()
+        let found = self.peek.text == ":";
+        if found {
+            self.take();
+        }
+        found
     }
 
     /// The token after the one in view.
@@ -86,28 +90,46 @@ impl<'a> Tokens<'a> {
     }
 }
 
-/// For each byte, whether it ends a word.
-static ENDS: [bool; 256] = {
-    let (mut ends, mut byte) = ([false; 256], 0);
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Word,
+    Space,
+    /// `:` or `*`.
+    Sign,
+    Comment,
+}
+
+static CLASSES: [Class; 256] = {
+    let (mut classes, mut byte) = ([Class::Word; 256], 0);
     while byte < 256 {
-        ends[byte] = matches!(byte as u8, b' ' | b'\t'..=0x0c | b':' | b'*' | b'#');
+        classes[byte] = match byte as u8 {
+            b' ' | b'\t'..=0x0c => Class::Space,
+            b':' | b'*' => Class::Sign,
+            b'#' => Class::Comment,
+            _ => Class::Word,
+        };
         byte += 1;
     }
-    ends
+    classes
 };
 
 #[inline(always)]
 fn scan(text: &str, mut at: usize) -> Token<'_> {
-    let bytes = text.as_bytes();
+    let class = |at: usize| text.as_bytes().get(at).map(|&byte| CLASSES[usize::from(byte)]);
     loop {
-        match bytes.get(at) {
-            Some(b'#') => at += text[at..].find('\n').unwrap_or(text.len() - at),
-            Some(b' ' | b'\n' | b'\t' | 0x0b | 0x0c) => at += 1,
-            Some(b':' | b'*') => return Token { text: &text[at..=at], at },
-            _ => break,
+        // Comparisons in turn are quicker than a jump by table, which is hard to predict.
+        while class(at) == Some(Class::Space) {
+            at += 1;
         }
+        if class(at) != Some(Class::Comment) {
+            break;
+        }
+        at += text[at..].find('\n').unwrap_or(text.len() - at);
     }
-    let ends = |&byte: &u8| ENDS[byte as usize];
-    let length = bytes[at..].iter().position(ends).unwrap_or(bytes.len() - at);
-    Token { text: &text[at..at + length], at }
+    let mut end = at;
+    while class(end) == Some(Class::Word) {
+        end += 1;
+    }
+    end += usize::from(end == at && at < text.len());
+    Token { text: &text[at..end], at }
 }

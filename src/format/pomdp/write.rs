@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::format::Format;
 use crate::format::payments::{Payment, Payments, commonest};
 use crate::format::spelling::{Spelling, allowed, is_even, real, renamed};
-use crate::model::{Pomdp, Row};
+use crate::model::{Names, Pomdp, Row};
 
 #[rustfmt::skip]
 const RESERVED: [&str; 16] = [
@@ -16,12 +16,8 @@ const RESERVED: [&str; 16] = [
 /// In a set larger than this, statements use indexes, which keeps the file a fraction of the size.
 const NAMED: usize = 10_000;
 
-pub(in crate::format) fn write(
-    model: &Pomdp,
-    discount: f64,
-    out: &mut dyn Write,
-    remarks: &mut Vec<String>,
-) -> io::Result<()> {
+/// Returns remarks on the names that had to change.
+pub fn write(model: &Pomdp, discount: f64, out: &mut dyn Write) -> io::Result<Vec<String>> {
     let starts = model.start_weights().columns.len();
     if starts > 1 {
         return Err(io::Error::other(format!(
@@ -32,57 +28,33 @@ pub(in crate::format) fn write(
     writeln!(out, "# {}, written by beliefq {}", comment(model.name()), env!("CARGO_PKG_VERSION"))?;
     model.description().lines().try_for_each(|line| writeln!(out, "# {}", comment(line)))?;
     writeln!(out, "\ndiscount: {}\nvalues: reward", real(discount))?;
-    let mut words = Vec::new();
-    for set in [model.states(), model.actions(), model.observations()] {
-        let names = if set.is_counted() { vec![set.len().to_string()] } else { allowed(set, mend) };
-        let lines: Vec<_> = names.chunks(8).map(|line| line.join(" ")).collect();
-        writeln!(out, "{}s: {}", set.noun(), lines.join("\n  "))?;
-        if !set.is_counted()
-            && let Some(remark) = renamed(set, &names)
-        {
-            remarks.push(remark);
-            for (old, new) in set.iter().zip(&names).filter(|(old, new)| old != *new).take(NAMED) {
-                writeln!(out, "# {new} stands for {}", comment(&old))?;
-            }
-        }
-        let indexed = set.is_counted() || set.len() > NAMED;
-        words.push(if indexed {
-            (0..set.len()).map(|index| index.to_string()).collect()
-        } else {
-            names
-        });
-    }
-    let (states, actions, observations) = (&words[0], &words[1], &words[2]);
+    let mut remarks = Vec::new();
+    let states = &declare(model.states(), out, &mut remarks)?;
+    let actions = &declare(model.actions(), out, &mut remarks)?;
+    let observations = &declare(model.observations(), out, &mut remarks)?;
     let mut writer = Writer { out, spelling: Spelling::new(model, Format::Pomdp), states, actions };
     writer.start(model.start_belief(0))?;
     writer.matrices("T", states, |action, state| model.transition(action, state))?;
     writer.matrices("O", observations, |action, next| model.emission(action, next))?;
+    writer.rewards(&Payments::of(model, true), observations)?;
+    Ok(remarks)
+}
 
-    let Payments { ids, distinct } = Payments::of(model, true);
-    writeln!(writer.out)?;
-    if distinct.iter().all(Payment::is_zero) {
-        // APPL needs at least one.
-        return writeln!(writer.out, "R: * : * : * : * 0");
+/// Declares a set, and returns the word by which statements refer to each item.
+fn declare(set: &Names, out: &mut dyn Write, remarks: &mut Vec<String>) -> io::Result<Vec<String>> {
+    let indexes = || (0..set.len()).map(|index| index.to_string()).collect();
+    if set.is_counted() {
+        writeln!(out, "{}s: {}", set.noun(), set.len())?;
+        return Ok(indexes());
     }
-    for (action, ids) in each(actions, ids.chunks(states.len()).collect()) {
-        let common = commonest(ids.iter().copied()).filter(|&id| !distinct[id as usize].is_zero());
-        let own = states
-            .iter()
-            .map(String::as_str)
-            .zip(ids.iter().copied())
-            .filter(|own| Some(own.1) != common);
-        for (state, id) in common.map(|id| ("*", id)).into_iter().chain(own) {
-            let erases = common.is_some() && state != "*";
-            pay(
-                writer.out,
-                &format!("R: {action} : {state}"),
-                &distinct[id as usize],
-                erases,
-                &[states, observations],
-            )?;
-        }
+    let names = allowed(set, mend);
+    let lines: Vec<_> = names.chunks(8).map(|line| line.join(" ")).collect();
+    writeln!(out, "{}s: {}", set.noun(), lines.join("\n  "))?;
+    remarks.extend(renamed(set, &names));
+    for (old, new) in set.iter().zip(&names).filter(|(old, new)| old != *new).take(NAMED) {
+        writeln!(out, "# {new} stands for {}", comment(&old))?;
     }
-    Ok(())
+    Ok(if set.len() > NAMED { indexes() } else { names })
 }
 
 fn comment(text: &str) -> String {
@@ -112,19 +84,15 @@ fn pay(
     head: &str,
     paid: &Payment,
     erases: bool,
-    below: &[&Vec<String>],
+    below: &[&[String]],
 ) -> io::Result<()> {
-    if erases || paid.usual() != 0.0 {
+    let pays = paid.usual() != 0.0;
+    if erases || pays {
         writeln!(out, "{head}{} {}", " : *".repeat(below.len()), real(paid.usual()))?;
     }
     paid.parts.iter().try_for_each(|(index, part)| {
-        pay(
-            out,
-            &format!("{head} : {}", below[0].get(*index as usize).map_or("*", String::as_str)),
-            part,
-            paid.usual() != 0.0,
-            &below[1..],
-        )
+        let name = below[0].get(*index as usize).map_or("*", String::as_str);
+        pay(out, &format!("{head} : {name}"), part, pays, &below[1..])
     })
 }
 
@@ -139,11 +107,8 @@ impl Writer<'_> {
     fn start(&mut self, belief: Row) -> io::Result<()> {
         if !is_even(belief) {
             let cells = self.spelling.cells(belief);
-            return writeln!(
-                self.out,
-                "start: {}",
-                self.spelling.dense(&cells, self.states.len(), " ")
-            );
+            let numbers = self.spelling.dense(&cells, self.states.len(), " ");
+            return writeln!(self.out, "start: {numbers}");
         } else if belief.columns.len() == self.states.len() {
             return writeln!(self.out, "start: uniform");
         }
@@ -171,26 +136,50 @@ impl Writer<'_> {
                 continue;
             }
             for (state, (state_name, _)) in each(self.states, ids).into_iter().enumerate() {
-                let (row, head) =
-                    (row(action, state), format!("{letter}: {action_name} : {state_name}"));
-                let cells = self.spelling.cells(row);
-                if cells.len() == columns.len() && cells.len() > 1 && is_even(row) {
-                    writeln!(self.out, "{head}\nuniform")?;
-                } else if cells.len() > 1 && 8 * cells.len() > columns.len() {
-                    writeln!(
-                        self.out,
-                        "{head}\n{}",
-                        self.spelling.dense(&cells, columns.len(), " ")
-                    )?;
-                } else {
-                    for (column, id) in cells {
-                        writeln!(
-                            self.out,
-                            "{head} : {} {}",
-                            columns[column as usize],
-                            self.spelling.text(id)
-                        )?;
-                    }
+                let head = [letter, ": ", action_name, " : ", state_name].concat();
+                self.row(&head, row(action, state), columns)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, head: &str, row: Row, columns: &[String]) -> io::Result<()> {
+        let (cells, width) = (self.spelling.cells(row), columns.len());
+        if cells.len() == width && width > 1 && is_even(row) {
+            return writeln!(self.out, "{head}\nuniform");
+        } else if cells.len() > 1 && 8 * cells.len() > width {
+            return writeln!(self.out, "{head}\n{}", self.spelling.dense(&cells, width, " "));
+        }
+        let mut lines = String::with_capacity(128);
+        for (column, id) in cells {
+            lines.extend([head, " : ", &columns[column as usize], " "]);
+            self.spelling.push(&mut lines, id);
+            lines.push('\n');
+        }
+        self.out.write_all(lines.as_bytes())
+    }
+
+    fn rewards(&mut self, payments: &Payments, observations: &[String]) -> io::Result<()> {
+        let Payments { ids, distinct } = payments;
+        writeln!(self.out)?;
+        if distinct.iter().all(Payment::is_zero) {
+            // APPL needs at least one.
+            return writeln!(self.out, "R: * : * : * : * 0");
+        }
+        let (is_zero, below) =
+            (|id: u32| distinct[id as usize].is_zero(), [self.states, observations]);
+        for (action, ids) in each(self.actions, ids.chunks(self.states.len()).collect()) {
+            let mut statement = |state: &str, id: u32, erases| {
+                let head = format!("R: {action} : {state}");
+                pay(self.out, &head, &distinct[id as usize], erases, &below)
+            };
+            let common = commonest(ids.iter().copied()).filter(|&id| !is_zero(id));
+            if let Some(id) = common {
+                statement("*", id, false)?;
+            }
+            for (state, &id) in self.states.iter().zip(ids) {
+                if common.map_or(!is_zero(id), |common| id != common) {
+                    statement(state, id, common.is_some())?;
                 }
             }
         }

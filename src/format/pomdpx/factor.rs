@@ -105,10 +105,13 @@ impl Factor {
         &self.rows[self.tree.find(values, usize::MAX).unwrap_or(0)]
     }
 
-    /// The fewest and the most non-zero entries in a row.
-    pub fn lengths(&self) -> (f64, f64) {
-        let lengths = || self.rows.iter().map(|row| row.length);
-        (lengths().min().unwrap_or(0).into(), lengths().max().unwrap_or(0).into())
+    /// The fewest and the most non-zero entries in a row, given the slots below `known`.
+    pub fn lengths(&self, values: &[u32], known: usize, variables: &Variables) -> (f64, f64) {
+        let (mut fewest, mut most) = (u32::MAX, 0);
+        self.tree.leaves(values, known, variables, |leaf| {
+            (fewest, most) = (fewest.min(self.rows[leaf].length), most.max(self.rows[leaf].length));
+        });
+        (fewest.into(), most.into())
     }
 
     /// The non-zero entries of a row, in order.

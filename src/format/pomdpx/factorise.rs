@@ -13,8 +13,9 @@ use crate::model::{Numbers, Pomdp, Probability, Row, Variable};
 pub(super) type Law = Vec<(u32, Cells)>;
 
 /// For each variable, its law under each action and state.
+#[derive(Default)]
 pub(super) struct Laws {
-    pub distinct: Vec<Law>,
+    pub distinct: Pool<Law>,
     /// For each distinct flat row, the law of each variable.
     of_row: Vec<u32>,
     variables: usize,
@@ -30,17 +31,21 @@ impl Laws {
         variables: &[Variable],
         spelling: &mut Spelling,
     ) -> Option<Self> {
-        let (mut pool, mut of_row, mut ids, mut seen) =
-            (Pool::default(), Vec::new(), Vec::new(), 0);
+        let mut laws = Self { variables: variables.len(), ..Self::default() };
+        let mut seen = 0;
         for row in rows {
-            ids.push(row.id() as u32);
+            laws.rows.push(row.id() as u32);
             if row.id() == seen {
-                let laws = split(&spelling.cells(row), variables, &mut spelling.numbers)?;
-                of_row.extend(laws.into_iter().map(|law| pool.id(law)));
+                laws.push(split(spelling.cells(row), variables, &mut spelling.numbers)?);
                 seen += 1;
             }
         }
-        Some(Self { distinct: pool.items, of_row, variables: variables.len(), rows: ids })
+        Some(laws)
+    }
+
+    /// Adds the laws of the next distinct row.
+    fn push(&mut self, laws: Vec<Law>) {
+        self.of_row.extend(laws.into_iter().map(|law| self.distinct.insert_full(law).0 as u32));
     }
 
     /// The laws at the start. `None` also if the observed variables do not tell the beliefs apart.
@@ -55,23 +60,17 @@ impl Laws {
             cells.clear();
             let mut told = rustc_hash::FxHashSet::default();
             for (weight, belief) in weights.iter().zip(model.exact_starts()) {
-                told.insert(observed(&digits(belief[0].0 as u32, variables), variables))
-                    .then_some(())?;
-                cells.extend(
-                    belief.into_iter().map(|(state, p)| {
-                        (state as u32, spelling.numbers.hold_ratio(weight * p).id)
-                    }),
-                );
+                let seen = observed(&digits(belief[0].0 as u32, variables), variables);
+                told.insert(seen).then_some(())?;
+                for (state, p) in belief {
+                    cells.push((state as u32, spelling.numbers.hold_ratio(weight * p).id));
+                }
             }
             cells.sort_unstable();
         }
-        let distinct = split(&cells, variables, &mut spelling.numbers)?;
-        Some(Self {
-            distinct,
-            of_row: (0..variables.len() as u32).collect(),
-            variables: variables.len(),
-            rows: vec![0],
-        })
+        let mut laws = Self { variables: variables.len(), rows: vec![0], ..Self::default() };
+        laws.push(split(cells, variables, &mut spelling.numbers)?);
+        Some(laws)
     }
 
     /// The index in `distinct` of a variable's law, for each action and state.
@@ -100,16 +99,14 @@ fn observed(digits: &[u32], variables: &[Variable]) -> u32 {
     seen.fold(0, |joint, (variable, digit)| joint * variable.values.len() as u32 + digit)
 }
 
-fn split(cells: &Cells, variables: &[Variable], numbers: &mut Numbers) -> Option<Vec<Law>> {
+fn split(mut cells: Cells, variables: &[Variable], numbers: &mut Numbers) -> Option<Vec<Law>> {
     if let [(column, _)] = cells[..] {
         let certain = |value| vec![(0, vec![(value, Probability::ONE.id)])];
         return Some(digits(column, variables).into_iter().map(certain).collect());
     } else if let [variable] = variables {
         let size = variable.values.len() as u32;
-        return Some(vec![vec![(
-            0,
-            cells.iter().map(|&(column, id)| (column % size, id)).collect(),
-        )]]);
+        cells.iter_mut().for_each(|cell| cell.0 %= size);
+        return Some(vec![vec![(0, cells)]]);
     }
     let total = cells.iter().fold(RBig::ZERO, |total, cell| total + numbers.exact(cell.1));
     let outcomes: Vec<_> = cells
@@ -151,23 +148,23 @@ fn split(cells: &Cells, variables: &[Variable], numbers: &mut Numbers) -> Option
 /// A value for each of some variables, or `None` for all of its values.
 pub(super) type Pattern = Vec<Option<u32>>;
 
-/// Patterns over variables of these sizes that cover `ids` without overlap, each with its one id.
-pub(super) fn cover(ids: &[u32], sizes: &[usize]) -> Vec<(Pattern, u32)> {
-    fn descend(ids: &[u32], sizes: &[usize], path: &mut Pattern, found: &mut Vec<(Pattern, u32)>) {
-        let Some((&size, below)) = sizes.split_first() else {
-            return found.push((path.clone(), ids[0]));
-        };
-        let length = ids.len() / size;
-        let alike = ids[length..] == ids[..ids.len() - length];
-        for (value, part) in (0..).zip(ids.chunks(length)).take(if alike { 1 } else { size }) {
-            path.push((!alike).then_some(value));
-            descend(part, below, path, found);
-            path.pop();
-        }
+/// Visits patterns over variables of these sizes that cover `ids` without overlap, each with its
+/// one id. Each begins with `path`.
+pub(super) fn cover<E>(
+    ids: &[u32],
+    sizes: &[usize],
+    path: &mut Pattern,
+    visit: &mut impl FnMut(&Pattern, u32) -> Result<(), E>,
+) -> Result<(), E> {
+    let Some((&size, below)) = sizes.split_first() else { return visit(path, ids[0]) };
+    let length = ids.len() / size;
+    let alike = ids[length..] == ids[..ids.len() - length];
+    for (value, part) in (0..).zip(ids.chunks(length)).take(if alike { 1 } else { size }) {
+        path.push((!alike).then_some(value));
+        cover(part, below, path, visit)?;
+        path.pop();
     }
-    let mut found = Vec::new();
-    descend(ids, sizes, &mut Vec::new(), &mut found);
-    found
+    Ok(())
 }
 
 /// Patterns that give each of these points its item, and test no variable that they can do without.

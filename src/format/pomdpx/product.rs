@@ -5,7 +5,7 @@ use super::table::{Context, Table};
 use super::variables::{Group, Variables};
 use super::xml::Element;
 use crate::format::mistake::{Located, Reading};
-use crate::model::{Numbers, Probability, Rescaled};
+use crate::model::{Numbers, Probability, Rescaled, limits};
 
 pub(super) struct Product<'a> {
     variables: &'a Variables,
@@ -77,16 +77,41 @@ impl<'a> Product<'a> {
         Ok(Self { variables, factors, needed })
     }
 
-    /// Bounds on the non-zero entries of a joint row.
-    pub fn lengths(&self) -> (f64, f64) {
-        self.factors
-            .iter()
-            .map(Factor::lengths)
-            .fold((1.0, 1.0), |all, one| (all.0 * one.0, all.1 * one.1))
+    /// Bounds on the non-zero entries of a joint row, given the slots below `known`.
+    pub fn lengths(&self, values: &[u32], known: usize) -> (f64, f64) {
+        let each = self.factors.iter().map(|factor| factor.lengths(values, known, self.variables));
+        each.fold((1.0, 1.0), |all, one| (all.0 * one.0, all.1 * one.1))
+    }
+
+    /// Adds to `total` the non-zero entries of the rows for all values of the slots `open`, beyond
+    /// the `counted` that it has for each. It settles a slot only where the rows differ in length,
+    /// and stops once `total` is past the limit.
+    pub fn count(
+        &self,
+        open: &[usize],
+        counted: f64,
+        values: &mut [u32],
+        total: &mut f64,
+    ) -> Result<(), String> {
+        let Some((&slot, rest)) = open.split_first() else {
+            *total += self.length(0, values) - counted;
+            return limits::probabilities(*total);
+        };
+        let (fewest, most) = self.lengths(values, slot);
+        let rows: usize = open.iter().map(|&slot| self.variables.size(slot)).product();
+        *total += rows as f64 * (fewest - counted);
+        limits::probabilities(*total)?;
+        if fewest < most {
+            for value in 0..self.variables.size(slot) as u32 {
+                values[slot] = value;
+                self.count(rest, fewest, values, total)?;
+            }
+        }
+        Ok(())
     }
 
     /// The non-zero entries of the joint row for these values, counted from the factor `first` on.
-    pub fn length(&self, first: usize, values: &mut [u32]) -> f64 {
+    fn length(&self, first: usize, values: &mut [u32]) -> f64 {
         let Some(factor) = self.factors.get(first) else { return 1.0 };
         let row = factor.row(values);
         if !self.needed[first] {

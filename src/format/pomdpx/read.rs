@@ -86,17 +86,12 @@ pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
             row.cells.iter_mut().for_each(|cell| cell.0 += seen[next] * sensed);
         })
         .reward_source(|cell| {
-            let mut known = 0;
-            for (group, &index) in [Group::Action, Group::Before, Group::After, Group::Observation]
-                .into_iter()
-                .zip(cell)
-            {
-                step.set(
-                    group,
-                    if group == Group::Observation { index % sensed as usize } else { index },
-                );
-                known = variables.group(group).end;
+            let groups = [Group::Action, Group::Before, Group::After, Group::Observation];
+            for (&group, &index) in groups.iter().zip(cell) {
+                let sensed = (group == Group::Observation).then(|| index % sensed as usize);
+                step.set(group, sensed.unwrap_or(index));
             }
+            let known = variables.group(groups[cell.len() - 1]).end;
             functions
                 .iter()
                 .map(|function| Some(function.values[function.tree.find(&step.values, known)?]))
@@ -114,36 +109,22 @@ fn take(cells: &Cells, row: &mut Entries) {
     row.trust();
 }
 
-/// Counts the non-zero entries before any is stored, and row by row only if bounds do not decide.
+/// Counts the non-zero entries before any is stored, unless bounds on the rows' lengths decide.
 fn check_size(
     variables: &Variables,
     transitions: &Product,
     emissions: &Product,
 ) -> Result<(), String> {
-    let (actions, states) =
-        (variables.joint_size(Group::Action), variables.joint_size(Group::Before));
-    let (rows, ours, theirs) =
-        ((actions * states) as f64, transitions.lengths(), emissions.lengths());
-    let fewest = ours.0 + theirs.0;
-    let mut total = rows * fewest;
-    limits::probabilities(total)?;
+    let rows = (variables.joint_size(Group::Action) * variables.joint_size(Group::Before)) as f64;
+    let values = &mut Assignment::new(variables).values;
+    let (ours, theirs) = (transitions.lengths(values, 0), emissions.lengths(values, 0));
     if limits::probabilities(rows * (ours.1 + theirs.1)).is_ok() {
         return Ok(());
     }
-    let [mut before, mut after] = [(); 2].map(|()| Assignment::new(variables));
-    for action in 0..actions {
-        before.set(Group::Action, action);
-        after.set(Group::Action, action);
-        for state in 0..states {
-            before.set(Group::Before, state);
-            after.set(Group::After, state);
-            total += transitions.length(0, &mut before.values)
-                + emissions.length(0, &mut after.values)
-                - fewest;
-            limits::probabilities(total)?;
-        }
-    }
-    Ok(())
+    let mut total = rows * (ours.0 + theirs.0);
+    let given = |group| variables.group(Group::Action).chain(variables.group(group));
+    transitions.count(&Vec::from_iter(given(Group::Before)), ours.0, values, &mut total)?;
+    emissions.count(&Vec::from_iter(given(Group::After)), theirs.0, values, &mut total)
 }
 
 /// One `Func`: a term of the reward.

@@ -2,6 +2,7 @@
 //! Finding a row then takes a few steps, and no dense table is formed.
 
 use super::table::{Context, Number, Pick, Table};
+use super::variables::Variables;
 use crate::format::mistake::Reading;
 
 /// An entry that applies, and the offset that the parents' values add up to among its numbers.
@@ -50,15 +51,42 @@ impl Tree {
     /// The leaf for these values of the slots, unless it depends on a slot from `known` on.
     #[inline]
     pub fn find(&self, values: &[u32], known: usize) -> Option<usize> {
+        self.follow(values, known).checked_sub(LEAF).map(|leaf| leaf as usize)
+    }
+
+    /// Visits each leaf that these values allow, if the slots from `known` on may have any.
+    pub fn leaves(
+        &self,
+        values: &[u32],
+        known: usize,
+        variables: &Variables,
+        mut visit: impl FnMut(usize),
+    ) {
+        let mut open = vec![self.follow(values, known)];
+        while let Some(link) = open.pop() {
+            match link.checked_sub(LEAF) {
+                Some(leaf) => visit(leaf as usize),
+                None => {
+                    let branching = &self.branchings[link as usize..];
+                    let links = &branching[1..=variables.size(branching[0] as usize)];
+                    open.extend(links.chunk_by(|a, b| a == b).map(|same| same[0]));
+                }
+            }
+        }
+    }
+
+    /// The link to a leaf, or to the first branching on a slot from `known` on.
+    #[inline]
+    fn follow(&self, values: &[u32], known: usize) -> u32 {
         let mut link = self.root;
         while link < LEAF {
             let slot = self.branchings[link as usize] as usize;
             if slot >= known {
-                return None;
+                break;
             }
             link = self.branchings[link as usize + 1 + values[slot] as usize];
         }
-        Some((link - LEAF) as usize)
+        link
     }
 }
 

@@ -7,7 +7,7 @@ use quick_xml::escape::escape;
 use super::factorise::{Law, Laws, Pattern, cover, digits, generalise};
 use crate::format::Format;
 use crate::format::payments::{EVERY, Payment, Payments};
-use crate::format::spelling::{Spelling, allowed, real, renamed};
+use crate::format::spelling::{Cells, Spelling, allowed, real, renamed};
 use crate::model::{Names, Pomdp, Variable};
 
 /// A model's variables, and their laws at the start, in a transition and in an emission.
@@ -53,12 +53,9 @@ struct Slot {
     values: Vec<String>,
 }
 
-pub(in crate::format) fn write(
-    model: &Pomdp,
-    discount: f64,
-    out: &mut dyn Write,
-    remarks: &mut Vec<String>,
-) -> io::Result<()> {
+/// Returns remarks on the names and the variables that had to change.
+pub fn write(model: &Pomdp, discount: f64, out: &mut dyn Write) -> io::Result<Vec<String>> {
+    let mut remarks = Vec::new();
     let mut spelling = Spelling::new(model, Format::Pomdpx);
     let factors = Factors::of(model, true, &mut spelling).or_else(|| {
         remarks.push(
@@ -72,30 +69,8 @@ pub(in crate::format) fn write(
              that are independent of each other, and this model's are not that: write .yaml",
         )
     })?;
-    let groups =
-        [(&actions, "", "a"), (&states, "_0", "s"), (&states, "_1", "s"), (&observations, "", "o")];
-    let wanted = groups
-        .iter()
-        .flat_map(|(group, time, _)| group.iter().map(move |v| format!("{}{time}", v.name)));
-    let mut names = allowed(&wanted.chain(["reward".into()]).collect(), mend)
-        .into_iter()
-        .map(|name| escape(&name).into_owned());
-    let [actions, before, after, observations] = groups.map(|(group, time, prefix)| {
-        let slot = |variable: &Variable| {
-            let given = &variable.values;
-            let values = match given.is_counted() {
-                true => (0..given.len()).map(|index| format!("{prefix}{index}")).collect(),
-                false => allowed(given, mend),
-            };
-            remarks.extend(
-                (time != "_1" && !given.is_counted()).then(|| renamed(given, &values)).flatten(),
-            );
-            let values = values.iter().map(|value| escape(value).into_owned()).collect();
-            Slot { variable: variable.clone(), name: names.next().unwrap_or_default(), values }
-        };
-        group.iter().map(slot).collect::<Vec<_>>()
-    });
-    let reward = names.next().unwrap_or_default();
+    let (slots, reward) = name([&actions, &states, &states, &observations], &mut remarks);
+    let [actions, before, after, observations] = slots.each_ref().map(Vec::as_slice);
 
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>")?;
     writeln!(out, "<!-- Written by beliefq {} -->", env!("CARGO_PKG_VERSION"))?;
@@ -106,28 +81,47 @@ pub(in crate::format) fn write(
         writeln!(out, "<Description>{}</Description>", escape(description))?;
     }
     writeln!(out, "<Discount>{}</Discount>\n<Variable>", real(discount))?;
-    for (slot, next) in before.iter().zip(&after) {
+    for (slot, next) in before.iter().zip(after) {
         let (name, next, observed) = (&slot.name, &next.name, slot.variable.observed);
-        declare(
-            out,
-            "StateVar",
-            &format!("vnamePrev=\"{name}\" vnameCurr=\"{next}\" fullyObs=\"{observed}\""),
-            slot,
-        )?;
+        let times = format!("vnamePrev=\"{name}\" vnameCurr=\"{next}\" fullyObs=\"{observed}\"");
+        declare(out, "StateVar", &times, slot)?;
     }
-    for (tag, group) in [("ObsVar", &observations), ("ActionVar", &actions)] {
-        group
-            .iter()
-            .try_for_each(|slot| declare(out, tag, &format!("vname=\"{}\"", slot.name), slot))?;
+    for (tag, group) in [("ObsVar", observations), ("ActionVar", actions)] {
+        for slot in group {
+            declare(out, tag, &format!("vname=\"{}\"", slot.name), slot)?;
+        }
     }
     writeln!(out, "  <RewardVar vname=\"{reward}\"/>\n</Variable>")?;
 
     let mut writer = Writer { out, spelling };
-    writer.section("InitialStateBelief", &before, [&[], &[]], &laws[0])?;
-    writer.section("StateTransitionFunction", &after, [&actions, &before], &laws[1])?;
-    writer.section("ObsFunction", &observations, [&actions, &after], &laws[2])?;
-    writer.rewards(model, &reward, [&actions, &before, &after, &observations])?;
-    writeln!(writer.out, "</pomdpx>")
+    writer.section("InitialStateBelief", before, [&[], &[]], &laws[0])?;
+    writer.section("StateTransitionFunction", after, [actions, before], &laws[1])?;
+    writer.section("ObsFunction", observations, [actions, after], &laws[2])?;
+    writer.rewards(model, &reward, [actions, before, after, observations])?;
+    writeln!(writer.out, "</pomdpx>")?;
+    Ok(remarks)
+}
+
+/// Names the actions, the states before and after a step, the observations, and the reward.
+fn name(groups: [&[Variable]; 4], remarks: &mut Vec<String>) -> ([Vec<Slot>; 4], String) {
+    const TIMES: [&str; 4] = ["", "_0", "_1", ""];
+    const PREFIXES: [&str; 4] = ["a", "s", "s", "o"];
+    let timed = |at: usize| groups[at].iter().map(move |v| format!("{}{}", v.name, TIMES[at]));
+    let wanted = (0..4).flat_map(timed).chain(["reward".into()]).collect();
+    let mut names = allowed(&wanted, mend).into_iter().map(|name| escape(name).into_owned());
+    let mut slot = |at: usize, variable: &Variable| {
+        let given = &variable.values;
+        let values = if given.is_counted() {
+            (0..given.len()).map(|index| format!("{}{index}", PREFIXES[at])).collect()
+        } else {
+            let values = allowed(given, mend);
+            remarks.extend(renamed(given, &values).filter(|_| TIMES[at] != "_1"));
+            values.into_iter().map(|value| escape(value).into_owned()).collect()
+        };
+        Slot { variable: variable.clone(), name: names.next().unwrap_or_default(), values }
+    };
+    let slots = [0, 1, 2, 3].map(|at| groups[at].iter().map(|v| slot(at, v)).collect());
+    (slots, names.next().unwrap_or_default())
 }
 
 /// Whether XML has no way to hold a character.
@@ -167,141 +161,135 @@ impl Writer<'_> {
             return Ok(());
         }
         writeln!(self.out, "<{tag}>")?;
-        let sizes: Vec<_> = given.iter().copied().flatten().map(|slot| slot.values.len()).collect();
+        let sizes = sizes(&given);
         let seen: Vec<_> = defined.iter().filter(|slot| slot.variable.observed).collect();
         let parents: Vec<_> = given.into_iter().flatten().chain(seen.iter().copied()).collect();
         for (index, slot) in defined.iter().enumerate() {
-            let mut rows = Vec::new();
-            for (pattern, id) in cover(&laws.ids(index), &sizes) {
-                rows.extend(
+            let ids = laws.ids(index);
+            let rows = |visit: &mut dyn FnMut(&Pattern, &Cells) -> io::Result<()>| {
+                cover(&ids, &sizes, &mut Vec::new(), &mut |pattern, id| {
                     by_observed(&laws.distinct[id as usize], &seen)
-                        .map(|(more, row)| ([&pattern[..], &more].concat(), row)),
-                );
-            }
+                        .try_for_each(|(more, row)| visit(&[&pattern[..], &more].concat(), row))
+                })
+            };
             // APPL needs the actions, and in a transition the variable's own earlier value.
             let own = (tag == "StateTransitionFunction").then_some(given[0].len() + index);
-            let kept = |at| at < given[0].len() || Some(at) == own;
-            let used =
-                self.begin("CondProb", &slot.name, &parents, kept, rows.iter().map(|row| &row.0))?;
-            for (pattern, cells) in rows {
-                let instance = instance(&pattern, &parents, &used);
-                // An entry's tags take the room of some forty zeros.
-                if cells.len() > 1 && slot.values.len() < 40 * cells.len() {
-                    let numbers = self.spelling.dense(cells, slot.values.len(), " ");
-                    entry(self.out, &format!("{instance} -"), "ProbTable", &numbers)?;
-                    continue;
-                }
-                for &(value, id) in cells {
-                    let instance = format!("{instance} {}", slot.values[value as usize]);
-                    entry(self.out, &instance, "ProbTable", self.spelling.text(id))?;
-                }
-            }
+            let mut head = Head::new(&parents, |at| at < given[0].len() || Some(at) == own);
+            rows(&mut |pattern, _| {
+                head.note(pattern);
+                Ok(())
+            })?;
+            head.write(self.out, "CondProb", &slot.name)?;
+            rows(&mut |pattern, cells| self.row(&head.instance(pattern), cells, slot))?;
             writeln!(self.out, "    </Parameter>\n  </CondProb>")?;
         }
         writeln!(self.out, "</{tag}>")
     }
 
+    fn row(&mut self, instance: &str, cells: &Cells, slot: &Slot) -> io::Result<()> {
+        // An entry's tags take the room of some forty zeros.
+        if cells.len() > 1 && slot.values.len() < 40 * cells.len() {
+            let numbers = self.spelling.dense(cells, slot.values.len(), " ");
+            return entry(self.out, &[instance, "-"].concat(), "ProbTable", &numbers);
+        }
+        cells.iter().try_for_each(|&(value, id)| {
+            let instance = [instance, &slot.values[value as usize]].concat();
+            entry(self.out, &instance, "ProbTable", &self.spelling.text(id))
+        })
+    }
+
     fn rewards(&mut self, model: &Pomdp, name: &str, groups: [&[Slot]; 4]) -> io::Result<()> {
-        fn collect(
-            paid: &Payment,
-            pattern: Pattern,
-            below: &[&[Slot]],
-            rules: &mut Vec<(Pattern, f64)>,
-        ) {
-            if let [(EVERY, part)] = &paid.parts[..] {
-                return collect(
-                    part,
-                    [pattern, vec![None; below[0].len()]].concat(),
-                    &below[1..],
-                    rules,
-                );
-            }
-            let variables = || below[0].iter().map(|slot| &slot.variable);
-            let points = paid.parts.iter().map(|(index, part)| (digits(*index, variables()), part));
-            for (more, part) in generalise(points) {
-                collect(part, [&pattern[..], &more].concat(), &below[1..], rules);
-            }
-            if paid.usual() != 0.0 {
-                rules.push((
-                    pattern
-                        .into_iter()
-                        .chain(below.iter().copied().flatten().map(|_| None))
-                        .collect(),
-                    paid.usual(),
-                ));
-            }
-        }
-        let Payments { ids, distinct } = Payments::of(model, false);
-        let parents: Vec<_> = groups.into_iter().flatten().collect();
-        let sizes: Vec<_> =
-            groups[..2].iter().copied().flatten().map(|slot| slot.values.len()).collect();
-        let mut rules = Vec::new();
-        for (pattern, id) in cover(&ids, &sizes) {
+        let (Payments { ids, distinct }, mut rules) = (Payments::of(model, false), Vec::new());
+        cover(&ids, &sizes(&groups[..2]), &mut Vec::new(), &mut |pattern, id| {
             collect(&distinct[id as usize], pattern, &groups[2..], &mut rules);
-        }
+            io::Result::Ok(())
+        })?;
+        let parents: Vec<_> = groups.into_iter().flatten().collect();
         if rules.is_empty() {
             rules.push((vec![None; parents.len()], 0.0));
         }
+        let mut head = Head::new(&parents, |at| at < groups[0].len());
+        rules.iter().for_each(|(pattern, _)| head.note(pattern));
         writeln!(self.out, "<RewardFunction>")?;
-        let used = self.begin(
-            "Func",
-            name,
-            &parents,
-            |at| at < groups[0].len(),
-            rules.iter().map(|rule| &rule.0),
-        )?;
+        head.write(self.out, "Func", name)?;
         for (pattern, reward) in &rules {
-            entry(self.out, &instance(pattern, &parents, &used), "ValueTable", &real(*reward))?;
+            entry(self.out, head.instance(pattern).trim_end(), "ValueTable", &real(*reward))?;
         }
         writeln!(self.out, "    </Parameter>\n  </Func>\n</RewardFunction>")
     }
+}
 
-    /// Opens a table, naming the `parents` that are `kept` or that some pattern tests.
-    fn begin<'p>(
-        &mut self,
-        tag: &str,
-        name: &str,
-        parents: &[&Slot],
-        kept: impl Fn(usize) -> bool,
-        patterns: impl Iterator<Item = &'p Pattern> + Clone,
-    ) -> io::Result<Vec<usize>> {
-        let tested =
-            |&at: &usize| kept(at) || patterns.clone().any(|pattern| pattern[at].is_some());
-        let used: Vec<_> = (0..parents.len()).filter(tested).collect();
-        let names: Vec<_> = used.iter().map(|&at| parents[at].name.as_str()).collect();
+fn sizes(groups: &[&[Slot]]) -> Vec<usize> {
+    groups.iter().copied().flatten().map(|slot| slot.values.len()).collect()
+}
+
+/// Adds the rules for a payment, each of whose patterns begins with `path` and goes on `below`.
+fn collect(
+    paid: &Payment,
+    path: &[Option<u32>],
+    below: &[&[Slot]],
+    rules: &mut Vec<(Pattern, f64)>,
+) {
+    let padded = |length: usize| [path, &vec![None; length]].concat();
+    if let [(EVERY, part)] = &paid.parts[..] {
+        return collect(part, &padded(below[0].len()), &below[1..], rules);
+    }
+    let variables = || below[0].iter().map(|slot| &slot.variable);
+    let points = paid.parts.iter().map(|(index, part)| (digits(*index, variables()), part));
+    for (more, part) in generalise(points) {
+        collect(part, &[path, &more].concat(), &below[1..], rules);
+    }
+    if paid.usual() != 0.0 {
+        rules.push((padded(below.iter().map(|group| group.len()).sum()), paid.usual()));
+    }
+}
+
+/// The possible parents of a table, and which of them it names.
+struct Head<'a> {
+    parents: &'a [&'a Slot],
+    named: Vec<bool>,
+}
+
+impl<'a> Head<'a> {
+    fn new(parents: &'a [&'a Slot], always: impl Fn(usize) -> bool) -> Self {
+        Self { parents, named: (0..parents.len()).map(always).collect() }
+    }
+
+    /// Names the parents that a pattern tests.
+    fn note(&mut self, pattern: &Pattern) {
+        self.named.iter_mut().zip(pattern).for_each(|(named, value)| *named |= value.is_some());
+    }
+
+    fn used(&self) -> impl Iterator<Item = usize> {
+        (0..self.parents.len()).filter(|&at| self.named[at])
+    }
+
+    fn write(&self, out: &mut dyn Write, tag: &str, name: &str) -> io::Result<()> {
+        let names: Vec<_> = self.used().map(|at| self.parents[at].name.as_str()).collect();
         let names = if names.is_empty() { "null".into() } else { names.join(" ") };
-        writeln!(
-            self.out,
-            "  <{tag}>\n    <Var>{name}</Var>\n    <Parent>{names}</Parent>\n    <Parameter type=\"TBL\">"
-        )?;
-        Ok(used)
+        writeln!(out, "  <{tag}>\n    <Var>{name}</Var>\n    <Parent>{names}</Parent>")?;
+        writeln!(out, "    <Parameter type=\"TBL\">")
+    }
+
+    /// The word for each parent that is named, with a space after it.
+    fn instance(&self, pattern: &Pattern) -> String {
+        let word = |at: usize| pattern[at].map_or("*", |v| &self.parents[at].values[v as usize]);
+        self.used().flat_map(|at| [word(at), " "]).collect()
     }
 }
 
 /// A law's rows, each with its pattern over the observed variables. APPL wants a row for every
 /// value of them, so those that cannot occur get the first.
-fn by_observed<'l>(
-    law: &'l Law,
-    seen: &[&Slot],
-) -> impl Iterator<Item = (Pattern, &'l [(u32, u32)])> {
+fn by_observed<'l>(law: &'l Law, seen: &[&Slot]) -> impl Iterator<Item = (Pattern, &'l Cells)> {
     let count =
         if law.len() == 1 { 1 } else { seen.iter().map(|slot| slot.values.len() as u32).product() };
     (0..count).map(move |joint| {
         let values = digits(joint, seen.iter().map(|slot| &slot.variable));
         let row = law.binary_search_by_key(&joint, |row| row.0).unwrap_or(0);
-        (values.into_iter().map(|value| (count > 1).then_some(value)).collect(), &law[row].1[..])
+        (values.into_iter().map(|value| (count > 1).then_some(value)).collect(), &law[row].1)
     })
 }
 
-fn instance(pattern: &Pattern, parents: &[&Slot], used: &[usize]) -> String {
-    let word = |&at: &usize| pattern[at].map_or("*", |value| &parents[at].values[value as usize]);
-    used.iter().map(word).collect::<Vec<_>>().join(" ")
-}
-
 fn entry(out: &mut dyn Write, instance: &str, tag: &str, numbers: &str) -> io::Result<()> {
-    writeln!(
-        out,
-        "      <Entry><Instance>{}</Instance><{tag}>{numbers}</{tag}></Entry>",
-        instance.trim_start()
-    )
+    writeln!(out, "      <Entry><Instance>{instance}</Instance><{tag}>{numbers}</{tag}></Entry>")
 }

@@ -21,7 +21,7 @@ pub(super) struct Element<'a> {
     /// Where the text is, while it is one piece of the file.
     text_at: u32,
     pub text: Cow<'a, str>,
-    pub children: Vec<Element<'a>>,
+    pub children: Box<[Element<'a>]>,
 }
 
 /// A word of an element's text.
@@ -35,7 +35,8 @@ pub(super) fn parse(source: &str) -> Reading<Element<'_>> {
     let mut reader = Reader::from_str(source);
     reader.config_mut().allow_dangling_amp = true;
     reader.config_mut().expand_empty_elements = true;
-    let (mut open, mut root) = (Vec::<Element>::new(), None);
+    // Each open element comes with the place in `closed` where its children begin.
+    let (mut open, mut closed) = (Vec::<(Element, usize)>::new(), Vec::new());
     loop {
         let at = reader.buffer_position() as usize;
         let event = reader.read_event().or_else(|error| {
@@ -47,19 +48,17 @@ pub(super) fn parse(source: &str) -> Reading<Element<'_>> {
                 let element = Element::begin(source, at, &tag);
                 if open.len() >= DEEPEST {
                     return element.fail(format!("this is nested more than {DEEPEST} deep"));
-                } else if root.is_some() {
+                } else if open.is_empty() && !closed.is_empty() {
                     return element
                         .fail("a second document begins here, and a file holds one model");
                 }
-                open.push(element);
+                open.push((element, closed.len()));
                 continue;
             }
             Event::End(_) => {
-                let mut element = open.pop();
-                element.iter_mut().for_each(|element| element.children.shrink_to_fit());
-                match open.last_mut() {
-                    Some(parent) => parent.children.extend(element),
-                    None => root = element,
+                if let Some((element, first)) = open.pop() {
+                    let children = closed.drain(first..).collect();
+                    closed.push(Element { children, ..element });
                 }
                 continue;
             }
@@ -75,8 +74,10 @@ pub(super) fn parse(source: &str) -> Reading<Element<'_>> {
             _ => continue,
         };
         match open.last_mut() {
-            Some(element) if !element.text.is_empty() => element.text.to_mut().push_str(&piece),
-            Some(element) if !piece.trim_ascii().is_empty() => {
+            Some((element, _)) if !element.text.is_empty() => {
+                element.text.to_mut().push_str(&piece)
+            }
+            Some((element, _)) if !piece.trim_ascii().is_empty() => {
                 (element.text, element.text_at) = (piece, at as u32)
             }
             _ => {}
@@ -84,10 +85,12 @@ pub(super) fn parse(source: &str) -> Reading<Element<'_>> {
     }
     let end = source.len()..source.len();
     match open.last() {
-        Some(element) => {
+        Some((element, _)) => {
             end.fail(format!("the file is cut short: it ends inside <{}>", element.name))
         }
-        None => root.ok_or_else(|| (0..0).mistake("this is not XML: there is no <pomdpx> element")),
+        None => closed
+            .pop()
+            .ok_or_else(|| (0..0).mistake("this is not XML: there is no <pomdpx> element")),
     }
 }
 
@@ -96,7 +99,14 @@ impl<'a> Element<'a> {
         let inside = source.get(at + 1..at + 1 + tag.len()).unwrap_or("");
         let (name, attributes) =
             inside.split_at(inside.len().saturating_sub(tag.attributes_raw().len()));
-        Self { name, attributes, at: at as u32, text_at: 0, text: "".into(), children: Vec::new() }
+        Self {
+            name,
+            attributes,
+            at: at as u32,
+            text_at: 0,
+            text: "".into(),
+            children: Box::default(),
+        }
     }
 
     /// Whether it has this name, in any letter case.

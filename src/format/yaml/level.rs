@@ -5,14 +5,20 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::sets::find;
-use super::tree::{Kind, Node};
+use super::shape::diagnose;
+use super::tree::{Entry, Kind, Node};
 use crate::base::text::counted;
 use crate::format::mistake::{Located, Reading};
 use crate::model::Names;
 
+/// For the index of a part: every item that is not named.
+const REST: u32 = u32::MAX;
+
 /// A table, or a value that stands for all of one.
 #[derive(Clone)]
 pub(super) struct Branch<V> {
+    /// The item of the level above that it is for.
+    pub index: u32,
     /// Its place in the text.
     pub at: u32,
     pub form: Form<V>,
@@ -21,28 +27,32 @@ pub(super) struct Branch<V> {
 #[derive(Clone)]
 pub(super) enum Form<V> {
     Leaf(V),
-    Level(Rc<Level<V>>),
-}
-
-pub(super) struct Level<V> {
-    /// In order of index.
-    pub named: Vec<(u32, Branch<V>)>,
-    /// For every item that is not named.
-    pub rest: Option<Branch<V>>,
-    /// How many non-zero cells it stands for.
-    cells: f64,
+    /// The parts, in order of index.
+    Level(Rc<[Branch<V>]>),
 }
 
 impl<V> Branch<V> {
+    pub fn new(at: usize, form: Form<V>) -> Self {
+        Self { index: 0, at: at as u32, form }
+    }
+
     /// The part of the table for one item, if any is given.
     #[inline]
     pub fn get(&self, index: usize) -> Option<&Self> {
-        let Form::Level(level) = &self.form else { return Some(self) };
-        let at = match level.named.get(index) {
-            Some(item) if item.0 as usize == index => Ok(index),
-            _ => level.named.binary_search_by_key(&(index as u32), |item| item.0),
+        let Form::Level(parts) = &self.form else { return Some(self) };
+        let at = match parts.get(index) {
+            Some(part) if part.index as usize == index => Ok(index),
+            _ => parts.binary_search_by_key(&(index as u32), |part| part.index),
         };
-        at.map_or(level.rest.as_ref(), |at| Some(&level.named[at].1))
+        at.map_or_else(|_| named_and_rest(parts).1, |at| Some(&parts[at]))
+    }
+}
+
+/// The parts of a level that are named, and the one for all other items.
+pub(super) fn named_and_rest<V>(parts: &[Branch<V>]) -> (&[Branch<V>], Option<&Branch<V>>) {
+    match parts.split_last() {
+        Some((rest, named)) if rest.index == REST => (named, Some(rest)),
+        _ => (parts, None),
     }
 }
 
@@ -56,72 +66,72 @@ pub(super) trait Leaves {
     fn cells(&self, value: &Self::Value, below: &[&Names]) -> f64;
 }
 
+/// A table, and how many non-zero cells it stands for.
+type Counted<V> = (Branch<V>, f64);
+
 /// Reads tables, each anchored part of them once.
 pub(super) struct Tables<L: Leaves> {
     pub leaves: L,
-    /// By node and the number of levels below it.
-    anchored: FxHashMap<(u32, usize), Branch<L::Value>>,
+    /// By place in the text and the number of levels below it.
+    anchored: FxHashMap<(usize, usize), Counted<L::Value>>,
+    /// The parts of the levels that are being read, the innermost last.
+    parts: Vec<Branch<L::Value>>,
 }
 
 impl<L: Leaves> Tables<L> {
     pub fn new(leaves: L) -> Self {
-        Self { leaves, anchored: FxHashMap::default() }
+        Self { leaves, anchored: FxHashMap::default(), parts: Vec::new() }
     }
 
     /// Reads a table with one level for each of `sets`.
-    pub fn read(&mut self, node: Node, sets: &[&Names]) -> Reading<Branch<L::Value>> {
-        let at = node.span().start as u32;
+    pub fn read(&mut self, node: Node, sets: &[&Names]) -> Reading<Counted<L::Value>> {
+        let (at, first) = (node.span().start, self.parts.len());
         if node.is_scalar() || sets.is_empty() {
-            return Ok(Branch { at, form: Form::Leaf(self.leaves.read(node, sets)?) });
+            let value = self.leaves.read(node, sets)?;
+            let cells = self.leaves.cells(&value, sets);
+            return Ok((Branch::new(at, Form::Leaf(value)), cells));
         }
-        if let Some(known) = self.anchored.get(&(node.id, sets.len())) {
+        if node.is_anchored()
+            && let Some(known) = self.anchored.get(&(at, sets.len()))
+        {
             return Ok(known.clone());
         }
-        let mut level = match node.kind() {
-            Kind::List => self.list(node, sets)?,
-            _ => self.map(node, sets)?,
+        let cells = match node.kind() {
+            Kind::List => self.list(node, sets),
+            _ => self.map(node, sets),
         };
-        let others = (sets[0].len() - level.named.len()) as f64;
-        level.cells = level.named.iter().map(|(_, part)| self.cells(part, &sets[1..])).sum::<f64>()
-            + level.rest.as_ref().map_or(0.0, |rest| others * self.cells(rest, &sets[1..]));
-        let branch = Branch { at, form: Form::Level(Rc::new(level)) };
+        let cells = cells.map_err(|mistake| diagnose(node, sets).unwrap_or(mistake))?;
+        let table = (Branch::new(at, Form::Level(self.parts.drain(first..).collect())), cells);
         if node.is_anchored() {
-            self.anchored.insert((node.id, sets.len()), branch.clone());
+            self.anchored.insert((at, sets.len()), table.clone());
         }
-        Ok(branch)
+        Ok(table)
     }
 
-    /// How many non-zero cells a table over `sets` has.
-    pub fn cells(&self, table: &Branch<L::Value>, sets: &[&Names]) -> f64 {
-        match &table.form {
-            Form::Leaf(value) => self.leaves.cells(value, sets),
-            Form::Level(level) => level.cells,
-        }
-    }
-
-    fn list(&mut self, node: Node, sets: &[&Names]) -> Reading<Level<L::Value>> {
+    /// Adds the parts of a list to `parts`, and returns the non-zero cells that they stand for.
+    fn list(&mut self, node: Node, sets: &[&Names]) -> Reading<f64> {
         let (set, length) = (sets[0], node.items().len());
         if length != set.len() {
-            let swapped = sets.get(1).is_some_and(|next| next.len() == length)
-                && node
-                    .items()
-                    .all(|row| row.kind() == Kind::List && row.items().len() == set.len());
+            let is_column = |row: Node| row.kind() == Kind::List && row.items().len() == set.len();
+            let swapped =
+                sets.get(1).is_some_and(|next| next.len() == length) && node.items().all(is_column);
             let hint = if swapped { ": this matrix looks transposed" } else { node.hint() };
             let (found, wanted) = (counted(length, "item"), counted(set.len(), set.noun()));
             return node.fail(format!("this list has {found}, for {wanted}{hint}"));
         }
-        let mut named = Vec::new();
+        let mut total = 0.0;
         for (index, item) in (0..).zip(node.items()) {
-            let part = self.read(item, &sets[1..])?;
-            if sets.len() > 1 || self.cells(&part, &[]) > 0.0 {
-                named.push((index, part));
+            let (part, cells) = self.read(item, &sets[1..])?;
+            if sets.len() > 1 || cells > 0.0 {
+                self.parts.push(Branch { index, ..part });
             }
+            total += cells;
         }
-        Ok(Level { named, rest: None, cells: 0.0 })
+        Ok(total)
     }
 
-    fn map(&mut self, node: Node, sets: &[&Names]) -> Reading<Level<L::Value>> {
-        const REST: u32 = u32::MAX;
+    /// The same for a map.
+    fn map(&mut self, node: Node, sets: &[&Names]) -> Reading<f64> {
         let mut entries = Vec::with_capacity(node.items().len() / 2);
         for entry in node.entries()? {
             let index =
@@ -129,19 +139,18 @@ impl<L: Leaves> Tables<L> {
             entries.push((index, entry));
         }
         entries.sort_by_key(|&(index, _)| index);
-        let mut level = Level { named: Vec::with_capacity(entries.len()), rest: None, cells: 0.0 };
-        for same in entries.chunk_by(|a, b| a.0 == b.0) {
+        let mut total = 0.0;
+        for (named, same) in entries.chunk_by(|a, b| a.0 == b.0).enumerate() {
             if let Some(pair) = same.windows(2).find(|pair| pair[0].1.rank == pair[1].1.rank) {
                 let key = pair[1].1.key;
                 return key.fail(format!("the key `{}` is given twice", key.text()));
             }
-            let (index, entry) = same[0];
-            let mut part = self.read(entry.value, &sets[1..])?;
-            if !entry.value.is_anchored() {
-                part.at = entry.key.span().start as u32;
-            }
-            if index == REST { level.rest = Some(part) } else { level.named.push((index, part)) }
+            let (index, Entry { key, value, .. }) = same[0];
+            let (part, cells) = self.read(value, &sets[1..])?;
+            let at = if value.is_anchored() { part.at } else { key.span().start as u32 };
+            self.parts.push(Branch { index, at, ..part });
+            total += cells * if index == REST { (sets[0].len() - named) as f64 } else { 1.0 };
         }
-        Ok(level)
+        Ok(total)
     }
 }

@@ -5,6 +5,7 @@ mod probabilities;
 mod read;
 mod schema;
 mod sets;
+mod shape;
 mod syntax;
 pub(crate) mod tree;
 mod write;

@@ -1,8 +1,9 @@
 //! Tables of probabilities, and the words that stand for whole rows.
 
-use super::level::{Branch, Form, Leaves};
+use super::level::{Branch, Form, Leaves, named_and_rest};
 use super::sets::find;
 use super::tree::Node;
+use crate::base::text::closest;
 use crate::format::mistake::{Located, Reading};
 use crate::model::{Entries, Names, Numbers, Probability};
 
@@ -33,14 +34,17 @@ pub(super) struct Probabilities<'a> {
     pub role: Role<'a>,
 }
 
+impl Probabilities<'_> {
+    pub fn number(&mut self, node: Node) -> Reading<Probability> {
+        self.numbers.parse(node.scalar("a probability")?.trim()).or_else(|why| node.fail(why))
+    }
+}
+
 impl Leaves for Probabilities<'_> {
     type Value = Value;
 
     fn read(&mut self, node: Node, below: &[&Names]) -> Reading<Value> {
-        let Some(columns) = below.last() else {
-            let number = self.numbers.parse(node.scalar("a probability")?.trim());
-            return number.map(Value::Number).or_else(|why| node.fail(why));
-        };
+        let Some(columns) = below.last() else { return self.number(node).map(Value::Number) };
         let text = node.scalar("a row")?;
         let keyword = match self.role {
             _ if node.is("uniform") => Some(Value::Uniform),
@@ -68,11 +72,15 @@ impl Leaves for Probabilities<'_> {
                 node.fail("`identity` needs as many observations as states")
             }
             (Some(keyword), ..) => Ok(keyword),
-            _ if text.parse::<f64>().is_ok() && !columns.is_counted() => node.fail(format!(
-                "expected a row over the {}s, not the one number {text}",
-                columns.noun()
-            )),
-            _ => match crate::base::text::closest(text, ["uniform", "identity"]) {
+            _ if text.parse::<f64>().is_ok() && !columns.is_counted() => {
+                let fix = match self.role {
+                    Role::Start => "give a state's name, or a list of probabilities",
+                    _ => "a row stands under an action and a state, either of which may be \"*\"",
+                };
+                let noun = columns.noun();
+                node.fail(format!("expected a row over the {noun}s, not the number {text}: {fix}"))
+            }
+            _ => match closest(text, ["uniform", "identity"]) {
                 Some(meant) => node.fail(format!("unknown row `{text}`: did you mean `{meant}`?")),
                 None => find(node, columns).map(|column| Value::Certain(column as u32)),
             },
@@ -112,13 +120,13 @@ pub(super) fn fill(table: &Table, index: usize, start: &Table, width: usize, row
         Form::Leaf(Value::Identity) => row.push(index, Probability::ONE),
         Form::Leaf(Value::Start) => fill(start, index, start, width, row),
         Form::Leaf(_) => row.uniform(),
-        Form::Level(level) if level.rest.as_ref().is_some_and(|rest| !number(rest).is_zero()) => {
-            for column in 0..width {
-                row.push(column, table.get(column).map_or(Probability::ZERO, number));
+        Form::Level(parts) => match named_and_rest(parts) {
+            (_, Some(rest)) if !number(rest).is_zero() => {
+                for column in 0..width {
+                    row.push(column, table.get(column).map_or(Probability::ZERO, number));
+                }
             }
-        }
-        Form::Level(level) => {
-            level.named.iter().for_each(|(column, part)| row.push(*column as usize, number(part)));
-        }
+            (named, _) => named.iter().for_each(|part| row.push(part.index as usize, number(part))),
+        },
     }
 }

@@ -1,12 +1,16 @@
 //! Reads the keys of a YAML model file, and feeds the builder.
 
+use std::ops::Range;
+
 use super::level::{Branch, Form, Leaves, Tables};
 use super::probabilities::{Probabilities, Role, Table, Value, fill};
 use super::tree::{Entry, Kind, Node, Tree};
 use super::{VERSION, sets, syntax};
 use crate::base::real;
 use crate::format::mistake::{Located, Reading};
-use crate::model::{Builder, Names, Numbers, Place, Pomdp, Probability, check_discount, limits};
+use crate::model::{
+    Builder, Entries, Names, Numbers, Place, Pomdp, Probability, check_discount, limits,
+};
 
 #[rustfmt::skip]
 pub(super) const KEYS: [&str; 15] = [
@@ -15,101 +19,147 @@ pub(super) const KEYS: [&str; 15] = [
 ];
 
 pub(in crate::format) fn read(text: &str, file_name: &str) -> Reading<Pomdp> {
-    let tree = Tree::parse(text)?;
-    let root = tree.root();
-    if root.kind() != Kind::Map {
-        return root.fail(format!("a model is a map, with keys such as `states`{}", root.hint()));
-    }
-    #[rustfmt::skip]
-    let [
-        name, description, discount, states, actions, observations, start, terminal,
-        transitions, emissions, rewards, costs, _, format, _,
-    ] = root.fields(KEYS)?;
-    if let Some(version) = given(format).filter(|version| version.text() != VERSION) {
-        return version.fail(format!("this version of beliefq reads format {VERSION} only"));
-    }
-    if let (Some(_), Some(costs)) = (rewards, costs) {
-        return costs.key.fail("give `rewards` or `costs`, not both");
-    }
-    let required = |entry: Option<_>, key: &str| {
-        entry.ok_or_else(|| root.mistake(format!("the key `{key}` is missing")))
-    };
-    let declared = [(states, "states"), (actions, "actions"), (observations, "observations")];
-    let [states, actions, observations] = declared.map(|(entry, key)| required(entry, key));
-    let declared = [states?, actions?, observations?].map(|entry: Entry| entry.value);
-    let (transitions, emissions) =
-        (required(transitions, "transitions")?, required(emissions, "emissions")?);
-    let [states, actions, observations] = &sets::read(declared)?;
+    // The tree is the largest thing in memory, so it goes before the model is built.
+    let file = File::read(Tree::parse(text)?.root(), file_name)?;
+    file.build(text)
+}
 
-    // `null` gives no value, unless it is a state's name.
-    let naming = |entry: Option<_>| {
-        entry
-            .map(|e: Entry| e.value)
-            .filter(|v| !v.is_null() || states.position(v.text()).is_some())
-    };
-    let mut numbers = Numbers::default();
-    let starts = Starts::read(naming(start), states, &mut numbers)?;
-    let first = &starts.beliefs[0];
-    let mut entries = starts.entries;
-    let mut table = |entry: Entry, columns, role| {
-        let mut tables = Tables::new(Probabilities { numbers: &mut numbers, role });
-        let table = tables.read(entry.value, &[actions, states, columns])?;
-        entries += tables.cells(&table, &[actions, states, columns]);
-        limits::probabilities(entries).or_else(|why| entry.key.fail(why))?;
-        Ok(Table { at: entry.key.span().start as u32, ..table })
-    };
-    let only_start = (starts.beliefs.len() == 1).then_some((first, starts.entries));
-    let transitions = table(transitions, states, Role::Transitions(only_start))?;
-    let emissions = table(emissions, observations, Role::Emissions(states.len()))?;
-    let paid = given(rewards.or(costs));
-    let cell = [actions, states, states, observations];
-    let payments = paid.map(|node| Tables::new(Rewards).read(node, &cell)).transpose()?;
+/// What a file says, before its rows are judged.
+struct File {
+    /// It has the names and the numbers, and none of the tables.
+    builder: Builder<'static>,
+    /// The number of states, and of observations.
+    widths: [usize; 2],
+    starts: Starts,
+    transitions: Table,
+    emissions: Table,
+    payments: Branch<f64>,
+    /// Where the states and the observations are declared.
+    declarations: [Range<usize>; 2],
+}
 
-    let name = given(name)
-        .map_or(Ok(file_name), |name| name.check_name(name.text()).and(name.scalar("a name")))?;
-    let description =
-        given(description).filter(|text| text.kind() != Kind::Quoted || !text.text().is_empty());
-    let built = Builder::new(name, states.clone(), actions.clone(), observations.clone())
-        .description(description.map_or(Ok(""), |text| text.scalar("text"))?)
-        .discount(given(discount).map(read_discount).transpose()?)
-        .numbers(numbers)
-        .costs(costs.is_some())
-        .terminal(naming(terminal).map_or(Ok(Vec::new()), |node| read_terminal(node, states))?)
-        .starts(
-            starts.beliefs.len(),
-            |row| starts.weights.iter().enumerate().for_each(|(i, &weight)| row.push(i, weight)),
-            |index, row| fill(&starts.beliefs[index], 0, first, states.len(), row),
-        )
-        .transitions(|action, state, row| {
-            if let Ok(given) = descend(&transitions, &[action, state]) {
-                fill(given, state, first, states.len(), row);
-            }
-        })
-        .emissions(|action, next, row| {
-            if let Ok(given) = descend(&emissions, &[action, next]) {
-                fill(given, next, first, observations.len(), row);
-            }
-        })
-        .reward_source(|cell| match payments.as_ref().map(|table| descend(table, cell)) {
-            Some(Ok(Branch { form: Form::Leaf(value), .. })) => Some(*value),
-            Some(Ok(_)) => None,
-            _ => Some(0.0),
-        })
-        .try_build();
-    let model = built.or_else(|(place, message)| {
-        let row = |table, path: [usize; 2]| descend(table, &path).unwrap_or_else(|last| last).at;
-        let at = match place {
-            Place::Transition(action, state) => row(&transitions, [action, state]) as usize,
-            Place::Emission(action, next) => row(&emissions, [action, next]) as usize,
-            Place::Start(index) => starts.beliefs[index].at as usize,
-            Place::Weights => start.map_or(0, |start| start.key.span().start),
-            Place::Rewards => paid.map_or(0, |node| node.span().start),
-            Place::Sizes | Place::Discount => declared[0].span().start,
+impl File {
+    fn read(root: Node, file_name: &str) -> Reading<Self> {
+        if root.kind() != Kind::Map {
+            let hint = root.hint();
+            return root.fail(format!("a model is a map, with keys such as `states`{hint}"));
+        }
+        if let Some(entry) = root.entries()?.iter().find(|entry| entry.key.is("models")) {
+            return entry
+                .key
+                .fail("this is an experiment file, not a model: `beliefq run` takes it");
+        }
+        #[rustfmt::skip]
+        let [
+            name, description, discount, states, actions, observations, start, terminal,
+            transitions, emissions, rewards, costs, _, format, _,
+        ] = root.fields(KEYS)?;
+        if let Some(version) = given(format).filter(|version| version.text() != VERSION) {
+            return version.fail(format!("this version of beliefq reads format {VERSION} only"));
+        }
+        if let (Some(_), Some(costs)) = (rewards, costs) {
+            return costs.key.fail("give `rewards` or `costs`, not both");
+        }
+        let required = |entry: Option<_>, key: &str| {
+            entry.ok_or_else(|| root.mistake(format!("the key `{key}` is missing")))
         };
-        (at..at + 1).fail(message + syntax::slip(text, at))
-    })?;
-    sets::check_observed(&model, declared[2])?;
-    Ok(model)
+        let declared = [(states, "states"), (actions, "actions"), (observations, "observations")];
+        let [states, actions, observations] = declared.map(|(entry, key)| required(entry, key));
+        let declared = [states?, actions?, observations?].map(|entry: Entry| entry.value);
+        let (transitions, emissions) =
+            (required(transitions, "transitions")?, required(emissions, "emissions")?);
+        let [states, actions, observations] = &sets::read(declared)?;
+
+        // `null` gives no value, unless it is a state's name.
+        let names = |value: &Node| !value.is_null() || states.position(value.text()).is_some();
+        let [start, terminal] = [start, terminal].map(|e| e.filter(|entry| names(&entry.value)));
+        let mut numbers = Numbers::default();
+        let starts = Starts::read(start, states, &mut numbers)?;
+        let mut entries = starts.entries;
+        let mut table = |entry: Entry, columns, role| {
+            let mut tables = Tables::new(Probabilities { numbers: &mut numbers, role });
+            let (table, cells) = tables.read(entry.value, &[actions, states, columns])?;
+            entries += cells;
+            limits::probabilities(entries).or_else(|why| entry.key.fail(why))?;
+            Ok(Table::new(entry.key.span().start, table.form))
+        };
+        let only_start = (starts.beliefs.len() == 1).then(|| (&starts.beliefs[0], starts.entries));
+        let transitions = table(transitions, states, Role::Transitions(only_start))?;
+        let emissions = table(emissions, observations, Role::Emissions(states.len()))?;
+        let mut remarks = Vec::new();
+        let payments = match given(rewards.or(costs)) {
+            Some(node) => {
+                Tables::new(Rewards).read(node, &[actions, states, states, observations])?.0
+            }
+            None => {
+                remarks.push("the model has no `rewards` or `costs`, so every step pays 0".into());
+                Branch::new(0, Form::Leaf(0.0))
+            }
+        };
+
+        let name = given(name).map_or(Ok(file_name), |name| {
+            name.check_name(name.text()).and(name.scalar("a name"))
+        })?;
+        let description = given(description)
+            .filter(|text| text.kind() != Kind::Quoted || !text.text().is_empty());
+        let builder = Builder::new(name, states.clone(), actions.clone(), observations.clone())
+            .description(description.map_or(Ok(""), |text| text.scalar("text"))?)
+            .discount(given(discount).map(read_discount).transpose()?)
+            .terminal(terminal.map_or(Ok(Vec::new()), |entry| read_terminal(entry.value, states))?)
+            .costs(costs.is_some())
+            .numbers(numbers)
+            .remarks(remarks);
+        let widths = [states.len(), observations.len()];
+        let declarations = [declared[0].span(), declared[2].span()];
+        Ok(Self { builder, widths, starts, transitions, emissions, payments, declarations })
+    }
+
+    fn build(self, text: &str) -> Reading<Pomdp> {
+        let Self { builder, widths, starts, transitions, emissions, payments, declarations } = self;
+        let first = &starts.beliefs[0];
+        let rows = |table, width| {
+            move |action, state, row: &mut Entries| {
+                if let Ok(given) = descend(table, &[action, state]) {
+                    fill(given, state, first, width, row);
+                }
+            }
+        };
+        let built = builder
+            .starts(
+                starts.beliefs.len(),
+                |row| {
+                    starts.weights.iter().enumerate().for_each(|(i, &weight)| row.push(i, weight))
+                },
+                |index, row| fill(&starts.beliefs[index], 0, first, widths[0], row),
+            )
+            .transitions(rows(&transitions, widths[0]))
+            .emissions(rows(&emissions, widths[1]))
+            .reward_source(|cell| match descend(&payments, cell) {
+                Ok(Branch { form: Form::Leaf(value), .. }) => Some(*value),
+                Ok(_) => None,
+                Err(_) => Some(0.0),
+            })
+            .try_build();
+        let model = built.or_else(|(place, message)| {
+            let row =
+                |table, path: [usize; 2]| descend(table, &path).unwrap_or_else(|last| last).at;
+            let at = match place {
+                Place::Transition(action, state) => row(&transitions, [action, state]) as usize,
+                Place::Emission(action, next) => row(&emissions, [action, next]) as usize,
+                Place::Start(index) => starts.beliefs[index].at as usize,
+                Place::Weights => starts.at,
+                Place::Rewards => payments.at as usize,
+                Place::Sizes | Place::Discount => declarations[0].start,
+            };
+            (at..at + 1).fail(message + syntax::slip(text, at))
+        })?;
+        match sets::unobserved(&model) {
+            Some(why) => declarations[1].fail(format!(
+                "a variable listed here and among the states is observed, but {why}"
+            )),
+            None => Ok(model),
+        }
+    }
 }
 
 fn given(entry: Option<Entry>) -> Option<Node> {
@@ -134,7 +184,10 @@ fn read_terminal(node: Node, states: &Names) -> Reading<Vec<usize>> {
 }
 
 /// The start: one belief, or several with their weights.
+#[derive(Default)]
 struct Starts {
+    /// The place of its key.
+    at: usize,
     weights: Vec<Probability>,
     beliefs: Vec<Table>,
     /// The non-zero entries of all the beliefs.
@@ -142,34 +195,34 @@ struct Starts {
 }
 
 impl Starts {
-    fn read(node: Option<Node>, states: &Names, numbers: &mut Numbers) -> Reading<Self> {
-        let Some(node) = node else {
-            let beliefs = vec![Table { at: 0, form: Form::Leaf(Value::Uniform) }];
-            return Ok(Self {
-                weights: vec![Probability::ONE],
-                beliefs,
-                entries: states.len() as f64,
-            });
+    fn read(entry: Option<Entry>, states: &Names, numbers: &mut Numbers) -> Reading<Self> {
+        let mut starts = Self::default();
+        let Some(Entry { key, value: node, .. }) = entry else {
+            let uniform = Table::new(0, Form::Leaf(Value::Uniform));
+            starts.push(Probability::ONE, (uniform, states.len() as f64));
+            return Ok(starts);
         };
+        starts.at = key.span().start;
         let mut tables = Tables::new(Probabilities { numbers, role: Role::Start });
-        let (mut weights, mut beliefs) = (Vec::new(), Vec::new());
-        if node.kind() == Kind::List && node.items().any(|item| item.kind() == Kind::Map) {
-            for item in node.items() {
-                let fields = (item.kind() == Kind::Map).then(|| item.fields(["weight", "belief"]));
-                let Some([Some(weight), Some(belief)]) = fields.transpose()? else {
-                    return item.fail("each start of a list needs a `weight` and a `belief`");
-                };
-                let number =
-                    tables.leaves.numbers.parse(weight.value.scalar("a probability")?.trim());
-                weights.push(number.or_else(|why| weight.value.fail(why))?);
-                beliefs.push(tables.read(belief.value, &[states])?);
-            }
-        } else {
-            weights.push(Probability::ONE);
-            beliefs.push(tables.read(node, &[states])?);
+        let weighted = |item: Node| item.items().any(|key| key.is("weight") || key.is("belief"));
+        if node.kind() != Kind::List || !node.items().any(weighted) {
+            starts.push(Probability::ONE, tables.read(node, &[states])?);
+            return Ok(starts);
         }
-        let entries = beliefs.iter().map(|belief| tables.cells(belief, &[states])).sum();
-        Ok(Self { weights, beliefs, entries })
+        for item in node.items() {
+            let fields = (item.kind() == Kind::Map).then(|| item.fields(["weight", "belief"]));
+            let Some([Some(weight), Some(belief)]) = fields.transpose()? else {
+                return item.fail("each start of a list needs a `weight` and a `belief`");
+            };
+            starts.push(tables.leaves.number(weight.value)?, tables.read(belief.value, &[states])?);
+        }
+        Ok(starts)
+    }
+
+    fn push(&mut self, weight: Probability, (belief, entries): (Table, f64)) {
+        self.weights.push(weight);
+        self.beliefs.push(belief);
+        self.entries += entries;
     }
 }
 

@@ -1,19 +1,28 @@
 //! The declarations of states, actions and observations.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tree::{Kind, Node};
 use crate::format::mistake::{Located, Reading};
-use crate::model::{JOINER, Names, Pomdp, Variable, limits};
+use crate::model::{JOINER, Names, Pomdp, Row, Variable, limits};
+
+const LIST: &str = "a list of names is written [a, b, c]";
 
 /// The item that a scalar names. An index will not do for a name: in a table, a number in the
 /// wrong place would then pass for one.
 pub(super) fn find(node: Node, set: &Names) -> Reading<usize> {
     let (text, noun) = (node.scalar("a name")?, set.noun());
-    set.position(text).ok_or_else(|| match text.parse::<usize>() {
-        Ok(_) if !set.is_counted() => node
-            .mistake(format!("unknown {noun} `{text}`: give a name, not an index{}", node.hint())),
-        _ => node.mistake(set.unknown(text) + node.hint()),
+    set.position(text).ok_or_else(|| {
+        let fix = if text.parse::<usize>().is_ok() && !set.is_counted() {
+            "give a name, not an index"
+        } else if text.contains(',') {
+            "a list is written in square brackets, and a key is one name"
+        } else if ["all", "any", "default", "else", "other", "others"].iter().any(|w| node.is(w)) {
+            "\"*\" stands for every name not listed"
+        } else {
+            return node.mistake(set.unknown(text) + node.hint());
+        };
+        node.mistake(format!("unknown {noun} `{text}`: {fix}{}", node.hint()))
     })
 }
 
@@ -55,6 +64,9 @@ fn set(node: Node, noun: &'static str, observed: &FxHashSet<&str>) -> Reading<Na
         if !seen.insert(name) {
             return entry.key.fail(format!("the variable `{name}` is given twice"));
         }
+        if entry.value.is_scalar() && entry.value.text().is_empty() {
+            return entry.key.fail(format!("`{name}` has no values: {LIST}"));
+        }
         let values = values(entry.value, noun)?;
         if let Some(item) =
             entry.value.items().find(|v| entries.len() > 1 && v.text().contains(JOINER))
@@ -81,9 +93,7 @@ fn values(node: Node, noun: &'static str) -> Reading<Names> {
             Ok(count) => {
                 Ok(Names::from(limits::count(count, noun).or_else(|why| node.fail(why))?).of(noun))
             }
-            Err(_) => {
-                node.fail(format!("`{text}` is not a count: a list of names is written [a, b, c]"))
-            }
+            Err(_) => node.fail(format!("`{text}` is not a count: {LIST}")),
         };
     }
     limits::count(node.items().len() as f64, noun).or_else(|why| node.fail(why))?;
@@ -100,11 +110,29 @@ fn values(node: Node, noun: &'static str) -> Reading<Names> {
     }
 }
 
-/// Holds a model to the claim that some of its state variables are observed.
-pub(super) fn check_observed(model: &Pomdp, observations: Node) -> Reading<()> {
-    match model.unobserved() {
-        Some(why) => observations
-            .fail(format!("a variable listed here and among the states is observed, but {why}")),
-        None => Ok(()),
+/// Why the state variables that are marked as observed are not, if they are not: each
+/// observation and each start belief must tell their values.
+pub(super) fn unobserved(model: &Pomdp) -> Option<String> {
+    let (states, observations) = (model.states(), model.observations());
+    if states.observed_values() == 1 {
+        return None;
     }
+    let seen: Vec<usize> = (0..states.len()).map(|state| states.split(state).0).collect();
+    let mut shown = FxHashMap::default();
+    for (action, next) in model.pairs() {
+        let row = model.emission(action, next);
+        let all_equal = || {
+            let mut values = row.iter().map(|(observation, _)| observations.split(observation).0);
+            values.next().filter(|&first| values.all(|value| value == first))
+        };
+        if *shown.entry(row.id()).or_insert_with(all_equal) != Some(seen[next]) {
+            let (action, next) = (model.actions().name(action), states.name(next));
+            return Some(format!("`{action}` into `{next}` can show another value of it"));
+        }
+    }
+    let mixed =
+        |row: Row| row.iter().any(|(state, _)| seen[state] != seen[row.columns[0] as usize]);
+    (0..model.start_weights().columns.len())
+        .any(|index| mixed(model.start_belief(index)))
+        .then(|| "the start leaves it uncertain: give a weighted belief for each value".into())
 }

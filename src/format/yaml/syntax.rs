@@ -9,7 +9,9 @@ pub(crate) fn prepare(mut text: String) -> String {
     let unknown = |c: char| {
         c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
-    if text.contains(unknown) {
+    // Nearly every file is plain ASCII, which a pass with no early exit shows quickly.
+    let plain = |byte: u8| matches!(byte, b' '..=b'~' | b'\n' | b'\t');
+    if !text.bytes().fold(true, |all, byte| all & plain(byte)) {
         text = text.replace(unknown, "\u{fffd}");
     }
     // Text that is pasted from a web page often has no-break spaces where YAML needs spaces.
@@ -129,13 +131,21 @@ pub(super) fn slip(source: &str, at: usize) -> &'static str {
     }
 }
 
+pub(super) fn repeated_key(key: &str) -> String {
+    let hint =
+        if key == "observations" { ": their probabilities go under `emissions`" } else { "" };
+    format!("the key `{key}` is given twice{hint}")
+}
+
 pub(super) fn unknown_key(key: &str, known: &[&str]) -> String {
-    let usual = match key.to_lowercase().as_str() {
-        "gamma" | "discount_factor" | "discount-factor" => "discount",
-        "t" | "transition_probs" | "transition_function" => "transitions",
-        "o" | "z" | "observation_probs" | "observation_function" => "emissions",
-        "r" | "values" => "rewards",
-        "initial" | "initial_belief" | "prior" | "b0" => "start",
+    let lower = key.to_lowercase();
+    let usual = match lower.split_once(['_', '-', ' ']).map_or((&*lower, false), |s| (s.0, true)) {
+        ("gamma" | "discount", _) => "discount",
+        ("t" | "transition" | "transitions", _) => "transitions",
+        ("o" | "z", _) | ("observation" | "observations" | "obs" | "emission", true) => "emissions",
+        ("r" | "values" | "reward" | "rewards", _) => "rewards",
+        ("initial" | "init" | "start" | "prior" | "b0", _) => "start",
+        ("terminal" | "absorbing", _) => "terminal",
         _ => key,
     };
     match closest(usual, known).filter(|_| key.len() < 100) {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use libyaml_safer::{Encoding, EventData, Parser, ScalarStyle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::syntax::explain;
+use super::syntax::{explain, repeated_key, slip, unknown_key};
 use crate::format::DEEPEST;
 use crate::format::mistake::{Located, Reading};
 use crate::model::limits;
@@ -22,134 +22,167 @@ pub(crate) enum Kind {
     Map,
 }
 
+/// A node. A large file has millions, so it is small.
+#[derive(Clone, Copy)]
 struct Record {
     kind: Kind,
     anchored: bool,
-    span: Range<u32>,
-    /// A range of `Tree::scalars` or of `Tree::children`. A map's keys and values alternate.
-    content: Range<u32>,
+    /// For a scalar, whether its text is in `Tree::unescaped`, as the file does not have it so.
+    unescaped: bool,
+    /// Where it begins in the file, and how many bytes of it a message may show.
+    at: u32,
+    width: u8,
+    /// A scalar's range of text, or else a range of `Tree::records`, keys and values alternating.
+    content: (u32, u32),
 }
 
 pub(crate) struct Tree<'a> {
     source: &'a str,
+    /// The children of each list or map, side by side, and last of all the root.
     records: Vec<Record>,
-    scalars: String,
-    children: Vec<u32>,
+    unescaped: String,
 }
 
-/// A list or a map whose end has not come yet.
+impl<'a> Tree<'a> {
+    pub fn parse(source: &'a str) -> Reading<Self> {
+        let mut parser = Parser::new();
+        parser.set_encoding(Encoding::Utf8);
+        parser.set_input(BufReader::new(source.as_bytes()));
+        let mut growth = Growth {
+            tree: Self { source, records: Vec::new(), unescaped: String::new() },
+            open: Vec::new(),
+            closed: Vec::new(),
+            anchors: FxHashMap::default(),
+            expanded: 0,
+            repeated: 0,
+        };
+        for event in parser {
+            let event = event.map_err(|error| explain(&error, source))?;
+            growth
+                .take(event.data, event.start_mark.index as usize..event.end_mark.index as usize)?;
+        }
+        let root = growth.closed.pop();
+        let root = root.ok_or_else(|| (0..0).mistake("the file has nothing but comments"))?;
+        growth.tree.records.push(root);
+        Ok(growth.tree)
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { tree: self, record: &self.records[self.records.len() - 1] }
+    }
+
+    /// Where a scalar's text is kept: in the file if it stands there, up to `end`.
+    fn keep(&mut self, text: &str, end: usize) -> (bool, Range<usize>) {
+        let typed = end.saturating_sub(text.len())..end;
+        if self.source.get(typed.clone()) == Some(text) {
+            return (false, typed);
+        }
+        self.unescaped.push_str(text);
+        (true, self.unescaped.len() - text.len()..self.unescaped.len())
+    }
+}
+
+/// A node whose end has not come yet.
 struct Open {
     kind: Kind,
     anchor: Option<String>,
     at: usize,
+    /// Where its children begin in `Growth::closed`.
     first_child: usize,
     /// How many nodes came before it, with aliases expanded.
     before: usize,
 }
 
-impl<'a> Tree<'a> {
-    pub fn parse(source: &'a str) -> Reading<Self> {
-        let mut tree = Self { source, records: vec![], scalars: String::new(), children: vec![] };
-        let mut parser = Parser::new();
-        parser.set_encoding(Encoding::Utf8);
-        parser.set_input(BufReader::new(source.as_bytes()));
-        let (mut open, mut pending) = (Vec::<Open>::new(), Vec::<u32>::new());
-        let mut anchors = FxHashMap::<String, (u32, usize)>::default();
-        let (mut expanded, mut repeated) = (0, 0);
-        for event in parser {
-            let event = event.map_err(|error| explain(&error, source))?;
-            let span = event.start_mark.index as usize..event.end_mark.index as usize;
-            if let Some(last) =
-                open.last().filter(|last| pending.len() - last.first_child > limits::STATES)
+/// A tree while the parser's events come in.
+struct Growth<'a> {
+    tree: Tree<'a>,
+    open: Vec<Open>,
+    /// The finished nodes whose parents are open.
+    closed: Vec<Record>,
+    /// Each anchor's node, and how many nodes that stands for.
+    anchors: FxHashMap<String, (Record, usize)>,
+    /// The nodes so far with aliases expanded, and how many of those the aliases stand for.
+    expanded: usize,
+    repeated: usize,
+}
+
+impl Growth<'_> {
+    fn take(&mut self, event: EventData, span: Range<usize>) -> Reading<()> {
+        let (first_child, before) = (self.closed.len(), self.expanded);
+        let node = |kind, anchor| Open { kind, anchor, at: span.start, first_child, before };
+        let later_document = self.open.is_empty() && !self.closed.is_empty();
+        match event {
+            EventData::Scalar { value, .. } if later_document && value.is_empty() => {}
+            EventData::Scalar { .. }
+            | EventData::SequenceStart { .. }
+            | EventData::MappingStart { .. }
+                if later_document =>
             {
-                let length =
-                    (pending.len() - last.first_child) / if last.kind == Kind::Map { 2 } else { 1 };
-                limits::check(length as f64, limits::STATES, "or more items in one list or map")
-                    .or_else(|why| (last.at..last.at + 1).fail(why))?;
+                return span.fail("a second document begins here, and a file holds one model");
             }
-            let later_document = open.is_empty() && !pending.is_empty();
-            let mut begin = |kind, anchor| {
-                let (at, first_child) = (span.start, pending.len());
-                open.push(Open { kind, anchor, at, first_child, before: expanded });
-                match open.len() > DEEPEST {
-                    true => span.fail(format!("this is nested more than {DEEPEST} deep")),
-                    false => Ok(()),
+            EventData::Scalar { anchor, value, style, .. } => {
+                let kind = if style == ScalarStyle::Plain { Kind::Plain } else { Kind::Quoted };
+                let end = span.end - usize::from(kind == Kind::Quoted);
+                let (unescaped, text) = self.tree.keep(&value, end);
+                self.close(node(kind, anchor), span.end, unescaped, text);
+            }
+            EventData::SequenceStart { anchor, .. } => self.open.push(node(Kind::List, anchor)),
+            EventData::MappingStart { anchor, .. } => self.open.push(node(Kind::Map, anchor)),
+            EventData::SequenceEnd | EventData::MappingEnd => {
+                if let Some(node) = self.open.pop() {
+                    let from = self.tree.records.len();
+                    self.tree.records.extend(self.closed.drain(node.first_child..));
+                    self.close(node, span.end, false, from..self.tree.records.len());
                 }
-            };
-            let (node, content) = match event.data {
-                EventData::Scalar { value, .. } if later_document && value.is_empty() => continue,
-                EventData::Scalar { .. }
-                | EventData::SequenceStart { .. }
-                | EventData::MappingStart { .. }
-                    if later_document =>
-                {
-                    return span.fail("a second document begins here, and a file holds one model");
-                }
-                EventData::SequenceStart { anchor, .. } => {
-                    begin(Kind::List, anchor)?;
-                    continue;
-                }
-                EventData::MappingStart { anchor, .. } => {
-                    begin(Kind::Map, anchor)?;
-                    continue;
-                }
-                EventData::Alias { anchor } => {
-                    let Some(&(id, size)) = anchors.get(&anchor) else {
-                        return span
-                            .fail(format!("no anchor `&{anchor}` is complete before this alias"));
-                    };
-                    (expanded, repeated) = (expanded + size, repeated + size);
-                    limits::check(
-                        repeated as f64,
-                        limits::ENTRIES,
-                        "or more items repeated by aliases",
-                    )
-                    .or_else(|why| span.fail(why))?;
-                    pending.push(id);
-                    continue;
-                }
-                EventData::Scalar { anchor, value, style, .. } => {
-                    let kind = if style == ScalarStyle::Plain { Kind::Plain } else { Kind::Quoted };
-                    let from = tree.scalars.len();
-                    tree.scalars.push_str(&value);
-                    let node =
-                        Open { kind, anchor, at: span.start, first_child: 0, before: expanded };
-                    (node, from..tree.scalars.len())
-                }
-                EventData::SequenceEnd | EventData::MappingEnd => {
-                    let Some(node) = open.pop() else { continue };
-                    let from = tree.children.len();
-                    tree.children.extend(pending.drain(node.first_child..));
-                    (node, from..tree.children.len())
-                }
-                _ => continue,
-            };
-            let id = tree.records.len() as u32;
-            tree.records.push(Record {
-                kind: node.kind,
-                anchored: node.anchor.is_some(),
-                span: node.at as u32..span.end as u32,
-                content: content.start as u32..content.end as u32,
-            });
-            expanded += 1;
-            anchors.extend(node.anchor.map(|anchor| (anchor, (id, expanded - node.before))));
-            pending.push(id);
+            }
+            EventData::Alias { anchor } => self.repeat(&anchor).or_else(|why| span.fail(why))?,
+            _ => {}
         }
-        match tree.records.is_empty() {
-            true => (0..0).fail("the file has nothing but comments"),
-            false => Ok(tree),
-        }
+        self.check_limits()
     }
 
-    pub fn root(&self) -> Node<'_> {
-        Node { tree: self, id: self.records.len() as u32 - 1 }
+    fn close(&mut self, node: Open, end: usize, unescaped: bool, content: Range<usize>) {
+        let record = Record {
+            kind: node.kind,
+            anchored: node.anchor.is_some(),
+            unescaped,
+            at: node.at as u32,
+            width: end.saturating_sub(node.at).try_into().unwrap_or(u8::MAX),
+            content: (content.start as u32, content.end as u32),
+        };
+        self.expanded += 1;
+        if let Some(anchor) = node.anchor {
+            self.anchors.insert(anchor, (record, self.expanded - node.before));
+        }
+        self.closed.push(record);
+    }
+
+    fn repeat(&mut self, anchor: &str) -> Result<(), String> {
+        let Some(&(record, size)) = self.anchors.get(anchor) else {
+            return Err(format!("no anchor `&{anchor}` is complete before this alias"));
+        };
+        (self.expanded, self.repeated) = (self.expanded + size, self.repeated + size);
+        limits::check(self.repeated as f64, limits::ENTRIES, "or more items repeated by aliases")?;
+        self.closed.push(record);
+        Ok(())
+    }
+
+    fn check_limits(&self) -> Reading<()> {
+        let Some(last) = self.open.last() else { return Ok(()) };
+        let place = last.at..last.at + 1;
+        if self.open.len() > DEEPEST {
+            return place.fail(format!("this is nested more than {DEEPEST} deep"));
+        }
+        let length = (self.closed.len() - last.first_child) >> usize::from(last.kind == Kind::Map);
+        let what = "or more items in one list or map";
+        limits::check(length as f64, limits::STATES, what).map(drop).or_else(|why| place.fail(why))
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Node<'a> {
     tree: &'a Tree<'a>,
-    pub id: u32,
+    record: &'a Record,
 }
 
 /// A key of a map with its value.
@@ -162,16 +195,12 @@ pub(crate) struct Entry<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn record(self) -> &'a Record {
-        &self.tree.records[self.id as usize]
-    }
-
     fn content(self) -> Range<usize> {
-        self.record().content.start as usize..self.record().content.end as usize
+        self.record.content.0 as usize..self.record.content.1 as usize
     }
 
     pub fn kind(self) -> Kind {
-        self.record().kind
+        self.record.kind
     }
 
     pub fn is_scalar(self) -> bool {
@@ -180,12 +209,13 @@ impl<'a> Node<'a> {
 
     /// Whether aliases may refer to it.
     pub fn is_anchored(self) -> bool {
-        self.record().anchored
+        self.record.anchored
     }
 
     /// A scalar's text, and nothing for a list or a map.
     pub fn text(self) -> &'a str {
-        if self.is_scalar() { &self.tree.scalars[self.content()] } else { "" }
+        let texts = if self.record.unescaped { &self.tree.unescaped } else { self.tree.source };
+        if self.is_scalar() { &texts[self.content()] } else { "" }
     }
 
     /// The text of what must be a scalar. `what` says what it stands for.
@@ -212,8 +242,8 @@ impl<'a> Node<'a> {
 
     /// A list's items, or a map's keys and values in turn.
     pub fn items(self) -> impl ExactSizeIterator<Item = Node<'a>> + DoubleEndedIterator + Clone {
-        let ids = if self.is_scalar() { &[] } else { &self.tree.children[self.content()] };
-        ids.iter().map(move |&id| Node { tree: self.tree, id })
+        let records = if self.is_scalar() { &[] } else { &self.tree.records[self.content()] };
+        records.iter().map(move |record| Node { record, ..self })
     }
 
     /// A map's entries, followed by those of the maps that `<<` merges into it.
@@ -239,7 +269,7 @@ impl<'a> Node<'a> {
             while let Some((key, map)) = waiting.pop() {
                 if map.kind() != Kind::Map {
                     return key.fail("`<<` merges maps, and this is not one");
-                } else if seen.insert(map.id) {
+                } else if seen.insert(map.record.at) {
                     next = Some(map);
                     break;
                 }
@@ -253,11 +283,11 @@ impl<'a> Node<'a> {
         let mut fields = [None::<Entry>; N];
         for entry in self.entries()? {
             let Some(at) = keys.iter().position(|key| entry.key.is(key)) else {
-                return entry.key.fail(super::syntax::unknown_key(entry.key.text(), &keys));
+                return entry.key.fail(unknown_key(entry.key.text(), &keys));
             };
             match fields[at] {
                 Some(first) if first.rank == entry.rank => {
-                    return entry.key.fail(format!("the key `{}` is given twice", keys[at]));
+                    return entry.key.fail(repeated_key(keys[at]));
                 }
                 Some(_) => {}
                 None => fields[at] = Some(entry),
@@ -268,12 +298,12 @@ impl<'a> Node<'a> {
 
     /// What may have been meant, if the line shows a common slip. It continues a message.
     pub fn hint(self) -> &'static str {
-        super::syntax::slip(self.tree.source, self.span().start)
+        slip(self.tree.source, self.span().start)
     }
 }
 
 impl Located for Node<'_> {
     fn span(&self) -> Range<usize> {
-        self.record().span.start as usize..self.record().span.end as usize
+        self.record.at as usize..self.record.at as usize + usize::from(self.record.width)
     }
 }

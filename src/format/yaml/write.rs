@@ -1,6 +1,8 @@
 //! Writes a model as YAML that is short, and meant to be edited.
 
+use std::hash::Hash;
 use std::io::{self, Write};
+use std::iter::repeat_n;
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +15,8 @@ use crate::model::{Names, Pomdp, Row};
 
 /// The width that lines keep to, where they can.
 const WIDTH: usize = 100;
+/// A matrix of more rows is not read by people, and is written for size.
+const LONG: usize = 1000;
 /// Among the ids of rows: the row that is certain of the column of its own index.
 const IDENTITY: u32 = u32::MAX;
 
@@ -119,21 +123,31 @@ fn declaration(set: &Names) -> String {
 const SEPARATOR: &str = ",\n";
 
 fn line(out: &mut dyn Write, depth: usize, key: &str, value: &str) -> io::Result<()> {
-    write!(out, "{:1$}{key}:", "", 2 * depth)?;
-    let mut used = 2 * depth + key.len() + 1;
-    for (index, item) in value.split('\n').enumerate() {
-        if index > 0 && used + 1 + item.len() > WIDTH {
-            used = 2 * depth + 3;
-            write!(out, "\n{:used$}", "")?;
-        }
-        write!(out, " {item}")?;
-        used += 1 + item.len();
-    }
-    writeln!(out)
+    folded(out, depth, &[key, ":"], value)
 }
 
-fn map(entries: impl Iterator<Item = String>) -> String {
-    format!("{{{}}}", entries.collect::<Vec<_>>().join(SEPARATOR))
+/// Writes `value` after `lead`, over as many lines as it takes.
+fn folded(out: &mut dyn Write, depth: usize, lead: &[&str], value: &str) -> io::Result<()> {
+    let (mut text, mut begun) = (String::with_capacity(WIDTH + value.len()), 0);
+    text.extend(repeat_n("  ", depth).chain(lead.iter().copied()));
+    for (index, item) in value.split('\n').enumerate() {
+        if index > 0 && text.len() - begun + 1 + item.len() > WIDTH {
+            text.push('\n');
+            begun = text.len();
+            text.extend(repeat_n(' ', 2 * depth + 3));
+        }
+        text.extend([" ", item]);
+    }
+    text.push('\n');
+    out.write_all(text.as_bytes())
+}
+
+fn map<'a>(entries: impl Iterator<Item = (&'a str, String)>) -> String {
+    let mut text = String::with_capacity(64);
+    for (key, value) in entries {
+        text.extend([if text.is_empty() { "{" } else { SEPARATOR }, key, ": ", &value]);
+    }
+    text + "}"
 }
 
 fn payment(paid: &Payment, sign: f64, names: &[&[String]]) -> String {
@@ -142,13 +156,10 @@ fn payment(paid: &Payment, sign: f64, names: &[&[String]]) -> String {
         return usual;
     }
     let part = |(index, part): &(u32, Payment)| {
-        format!(
-            "{}: {}",
-            names[0].get(*index as usize).map_or(EVERY, String::as_str),
-            payment(part, sign, &names[1..])
-        )
+        let name = names[0].get(*index as usize).map_or(EVERY, String::as_str);
+        (name, payment(part, sign, &names[1..]))
     };
-    map(paid.parts.iter().map(part).chain((paid.usual() != 0.0).then(|| format!("\"*\": {usual}"))))
+    map(paid.parts.iter().map(part).chain((paid.usual() != 0.0).then_some((EVERY, usual))))
 }
 
 /// Spells rows over one set.
@@ -176,9 +187,9 @@ impl Rows<'_> {
         if 2 * length > width && (width > 4 || self.set.is_counted()) {
             return format!("[{}]", self.spelling.dense(&cells, width, SEPARATOR));
         }
-        map(cells.iter().map(|&(column, id)| {
-            format!("{}: {}", self.names[column as usize], self.spelling.text(id))
-        }))
+        map(cells
+            .iter()
+            .map(|&(column, id)| (&*self.names[column as usize], self.spelling.text(id))))
     }
 }
 
@@ -191,7 +202,7 @@ struct Table<'a> {
     anchors: usize,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
     fn probabilities(
         &mut self,
         key: &str,
@@ -244,52 +255,113 @@ impl Table<'_> {
             return line(self.out, 0, &format!("\n{key}"), "0");
         }
         writeln!(self.out, "\n{key}:")?;
-        let listed = listed.into_iter().map(|(action, m)| {
-            (action, level(self.states, m.iter().copied(), |id| Some(id) == zero))
-        });
-        let listed: Vec<_> = listed.collect();
-        let mut uses = FxHashMap::<u32, usize>::default();
-        listed
-            .iter()
-            .flat_map(|(_, rows)| rows)
-            .for_each(|&(_, id)| *uses.entry(id).or_default() += 1);
-        let mut aliases = FxHashMap::default();
-        for (action, rows) in listed {
-            let mut value = |id: u32| match aliases.get(&id) {
-                Some(number) => format!("*row{number}"),
-                None => match text(id) {
-                    long if uses[&id] > 1 && long.len() > 60 => {
-                        self.anchors += 1;
-                        aliases.insert(id, self.anchors);
-                        format!("&row{} {long}", self.anchors)
-                    }
-                    short => short,
-                },
-            };
-            match rows[..] {
-                [] => line(self.out, 1, action, "0")?,
-                [(EVERY, id)] => match value(id) {
-                    word if !word.starts_with(['{', '[', '&', '*']) => {
-                        line(self.out, 1, action, &word)?
-                    }
-                    row => writeln!(self.out, "  {action}:")
-                        .and_then(|()| line(self.out, 2, EVERY, &row))?,
-                },
-                _ => {
-                    writeln!(self.out, "  {action}:")?;
-                    rows.iter()
-                        .try_for_each(|&(state, id)| line(self.out, 2, state, &value(id)))?;
-                }
+        let (mut matrices, mut rows) = (Aliases::new("matrix"), Aliases::new("row"));
+        let mut layouts = Vec::new();
+        for (action, matrix) in listed {
+            let layout = self.layout(matrix, zero);
+            // A short matrix reads better spelt out again.
+            let shared = (layout.len() > 8).then_some(matrix);
+            if shared.is_none_or(|matrix| matrices.count(matrix)) {
+                layout.iter().for_each(|&(_, id)| _ = rows.count(id));
             }
+            layouts.push((action, shared, layout));
+        }
+        let shortest = if self.states.len() > LONG { 16 } else { 60 };
+        for (action, shared, layout) in layouts {
+            if let Some(alias) = shared.and_then(|matrix| matrices.alias(matrix)) {
+                line(self.out, 1, action, &alias)?;
+                continue;
+            }
+            let anchor = shared.and_then(|matrix| matrices.anchor(matrix, &mut self.anchors));
+            matrix(self.out, action, anchor, &layout, |id| {
+                rows.alias(id).unwrap_or_else(|| {
+                    let text = text(id);
+                    let pays = text.len() > shortest;
+                    match pays.then(|| rows.anchor(id, &mut self.anchors)).flatten() {
+                        Some(anchor) => anchor + " " + &text,
+                        None => text,
+                    }
+                })
+            })?;
         }
         Ok(())
+    }
+
+    /// The rows of a matrix to write: by name or, where that is much shorter, all in order.
+    fn layout(&self, matrix: &[u32], zero: Option<u32>) -> Vec<(Option<&'a str>, u32)> {
+        let named = level(self.states, matrix.iter().copied(), |id| Some(id) == zero);
+        match matrix.len() > LONG && 2 * named.len() >= matrix.len() {
+            true => matrix.iter().map(|&id| (None, id)).collect(),
+            false => named.into_iter().map(|(state, id)| (Some(state), id)).collect(),
+        }
+    }
+}
+
+/// Writes the rows of one action. `value` spells a row.
+fn matrix(
+    out: &mut dyn Write,
+    action: &str,
+    anchor: Option<String>,
+    rows: &[(Option<&str>, u32)],
+    mut value: impl FnMut(u32) -> String,
+) -> io::Result<()> {
+    match rows {
+        [] => line(out, 1, action, "0"),
+        &[(Some(EVERY), id)] => match value(id) {
+            word if !word.starts_with(['{', '[', '&', '*']) => line(out, 1, action, &word),
+            row => writeln!(out, "  {action}:").and_then(|()| line(out, 2, EVERY, &row)),
+        },
+        _ => {
+            writeln!(
+                out,
+                "  {action}:{}",
+                anchor.map_or(String::new(), |name| format!(" {name}"))
+            )?;
+            rows.iter().try_for_each(|&(state, id)| match state {
+                Some(state) => line(out, 2, state, &value(id)),
+                None => folded(out, 1, &["-"], &value(id)),
+            })
+        }
+    }
+}
+
+/// The items of a table that come more than once, and the anchors that they have been given.
+struct Aliases<T> {
+    uses: FxHashMap<T, usize>,
+    anchors: FxHashMap<T, usize>,
+    /// What the anchors are called, before their numbers.
+    word: &'static str,
+}
+
+impl<T: Eq + Hash> Aliases<T> {
+    fn new(word: &'static str) -> Self {
+        Self { uses: FxHashMap::default(), anchors: FxHashMap::default(), word }
+    }
+
+    /// Counts one more use of an item, and says whether it is the first.
+    fn count(&mut self, item: T) -> bool {
+        *self.uses.entry(item).and_modify(|uses| *uses += 1).or_insert(1) == 1
+    }
+
+    /// `*row1`, if the item has an anchor.
+    fn alias(&self, item: T) -> Option<String> {
+        self.anchors.get(&item).map(|number| format!("*{}{number}", self.word))
+    }
+
+    /// `&row1`, if the item will come again. `taken` counts the anchors of the whole file.
+    fn anchor(&mut self, item: T, taken: &mut usize) -> Option<String> {
+        (self.uses[&item] > 1).then(|| {
+            *taken += 1;
+            self.anchors.insert(item, *taken);
+            format!("&{}{taken}", self.word)
+        })
     }
 }
 
 const EVERY: &str = "\"*\"";
 
 /// The keys and items of one level, with a usual one under `"*"`, or left out if it is zero.
-fn level<T: Copy + Eq + std::hash::Hash>(
+fn level<T: Copy + Eq + Hash>(
     names: &[String],
     items: impl Iterator<Item = T> + Clone,
     is_zero: impl Fn(T) -> bool,
