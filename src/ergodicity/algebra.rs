@@ -34,15 +34,19 @@ impl<'c, T: Scalar> Algebra<'c, T> {
         if let Some(values) = place.and_then(|place| self.by_place.borrow().get(&place).cloned()) {
             return Ok(values);
         }
-        let mut known = self.by_numbers.borrow_mut();
-        if !known.contains_key(row.numbers()) {
-            let (values, work) = T::row(row).ok_or(Spent)?;
-            known.insert(row.numbers().into(), values.into());
-            budget.spend(work)?;
+        let known = self.by_numbers.borrow().get(row.numbers()).cloned();
+        let values = known.map_or_else(|| self.convert(row, budget), Ok)?;
+        if let Some(place) = place {
+            self.by_place.borrow_mut().insert(place, Rc::clone(&values));
         }
-        let values = &known[row.numbers()];
-        self.by_place.borrow_mut().extend(place.map(|place| (place, Rc::clone(values))));
-        Ok(Rc::clone(values))
+        Ok(values)
+    }
+
+    fn convert(&self, row: Row, budget: &Budget) -> Within<Rc<[T]>> {
+        let (values, work) = T::row(row).ok_or(Spent)?;
+        let values = Rc::from(values);
+        self.by_numbers.borrow_mut().insert(row.numbers().into(), Rc::clone(&values));
+        budget.spend(work).map(|()| values)
     }
 
     /// `O_a(state, z)`, unless it is 0.

@@ -2,12 +2,13 @@
 //!
 //! States keep the model's numbers, and a set of states is an increasing list.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{OnceCell, RefCell, RefMut};
+use std::mem::{replace, take};
 
 use dashu_ratio::RBig;
 
 use super::budget::{Budget, Within};
-use super::graph::{Component, Graph};
+use super::graph::{Component, Graph, UNSEEN};
 use crate::model::{Pomdp, Row};
 
 /// An action and the observation that follows it. Its matrix is `M(a,z) = P_a · diag O_a(·,z)`.
@@ -20,6 +21,9 @@ pub(super) struct Letter {
 /// Letters in the order in which they happen. Its matrix `M(w)` is the product of theirs.
 pub(super) type Word = Vec<Letter>;
 
+/// A letter, and the states at which its matrix has a non-zero column.
+pub(super) type Columns = (Letter, Vec<u32>);
+
 pub(super) struct Chain<'m> {
     pub model: &'m Pomdp,
     /// `π`, for every action.
@@ -30,79 +34,85 @@ pub(super) struct Chain<'m> {
     pub reachable: Vec<u32>,
     /// The zero pattern of `P = Σ π(a) P_a`, with no edge outside `R`.
     pub graph: Graph,
-    /// The entries of `P`, edge by edge. One that underflows is 0 here, and still an edge.
-    pub weights: Vec<f64>,
     /// The closed classes of `P` in `R`; there is at least one.
     pub classes: Vec<Component>,
-    /// The letters that are not zero on `R`, in order, each with its non-zero columns.
-    pub letters: Vec<(Letter, Vec<u32>)>,
-    /// The number of non-zero entries in the rows of `R`.
+    /// About how many non-zero entries the played actions have in the rows of `R`.
     pub size: u64,
-    /// For each played action, the transposed zero pattern of `P_a` on `R`.
-    entering: Vec<Graph>,
+    // These three wait until they are needed, since the graph alone settles many a verdict.
+    weights: OnceCell<Vec<f64>>,
+    /// For each action, the transposed zero pattern of `P_a` on `R`.
+    entering: Vec<OnceCell<Graph>>,
+    letters: Vec<OnceCell<Vec<Columns>>>,
     slots: RefCell<Vec<u32>>,
 }
 
 impl<'m> Chain<'m> {
     pub fn new(model: &'m Pomdp, policy: Vec<RBig>) -> Self {
-        let states = model.states().len();
         let actions: Vec<_> = (0..policy.len()).filter(|&a| !policy[a].is_zero()).collect();
-        let mut chain = Self {
+        let mut graph = zero_pattern(model, &actions);
+        let starts = (0..model.start_weights().columns.len()).map(|i| model.start_belief(i));
+        let reachable = graph.keep_reached(starts.flat_map(|belief| belief.columns).copied());
+        let mut classes = graph.components(reachable.iter().copied());
+        classes.retain(|class| class.closed);
+        let (transitions, emissions) = model.non_zeros();
+        let size = (transitions + emissions) as u64 * (reachable.len() * actions.len()) as u64
+            / (graph.len() * policy.len()) as u64;
+        Self {
+            weights: OnceCell::new(),
+            entering: vec![OnceCell::new(); policy.len()],
+            letters: vec![OnceCell::new(); policy.len()],
+            slots: RefCell::default(),
             model,
-            reachable: Vec::new(),
-            graph: Graph::default(),
-            weights: Vec::new(),
-            classes: Vec::new(),
-            letters: Vec::new(),
-            size: 0,
-            entering: vec![Graph::default(); policy.len()],
-            slots: RefCell::new(vec![0; states.max(model.observations().len())]),
             policy,
             actions,
-        };
-        chain.mix_actions();
-        chain.classes = chain.graph.components(chain.reachable.iter().copied());
-        chain.classes.retain(|class| class.closed);
-        chain.actions.clone().into_iter().for_each(|action| chain.index(action));
-        chain
+            reachable,
+            graph,
+            classes,
+            size,
+        }
     }
 
-    /// Finds `R` and `P`.
-    fn mix_actions(&mut self) {
-        let mut reached = vec![false; self.model.states().len()];
-        let starts = self.model.exact_starts();
-        let mut open: Vec<u32> = starts.iter().flatten().map(|&(x, _)| x as u32).collect();
-        open.retain(|&x| !std::mem::replace(&mut reached[x as usize], true));
-        while let Some(x) = open.pop() {
-            let next = self.actions.iter().flat_map(|&a| self.transition(a, x).columns);
-            open.extend(next.filter(|&&y| !std::mem::replace(&mut reached[y as usize], true)));
-        }
-        let policy: Vec<f64> = self.policy.iter().map(|p| p.to_f64().value()).collect();
-        for (x, reached) in (0..).zip(reached) {
-            let mut row = self.gather();
-            for &action in self.actions.iter().filter(|_| reached) {
-                for (y, p) in self.transition(action, x).iter() {
-                    *row.entry(y as u32, || 0.0) += policy[action] * p;
+    /// `π` in floating point.
+    pub fn rounded_policy(&self) -> Vec<f64> {
+        self.policy.iter().map(|p| p.to_f64().value()).collect()
+    }
+
+    /// The entries of `P`, edge by edge. One that underflows is 0 here, and still an edge.
+    pub fn weights(&self) -> &[f64] {
+        self.weights.get_or_init(|| {
+            let (policy, mut sums) = (self.rounded_policy(), vec![0.0; self.graph.len()]);
+            let mut weights = Vec::new();
+            for &x in &self.reachable {
+                for &action in &self.actions {
+                    self.transition(action, x)
+                        .iter()
+                        .for_each(|(y, p)| sums[y] += policy[action] * p);
                 }
+                weights.extend(self.graph.edges(x).iter().map(|&y| take(&mut sums[y as usize])));
             }
-            let row = row.finish();
-            self.reachable.extend(reached.then_some(x));
-            self.graph.push(row.iter().map(|&(y, _)| y));
-            self.weights.extend(row.iter().map(|&(_, p)| p));
-        }
+            weights
+        })
     }
 
-    /// Finds the columns and the letters of one action.
-    fn index(&mut self, action: usize) {
-        let row = |x| self.transition(action, x).columns;
-        let entering = Graph::reversed(self.graph.len(), &self.reachable, row);
-        let mut entered = self.reachable.clone();
-        entered.retain(|&y| !entering.edges(y).is_empty());
-        let letters = self.split(&entered, action, &Budget::unlimited()).unwrap_or_default();
-        self.size += entered.iter().map(|&y| entering.edges(y).len() as u64).sum::<u64>();
-        self.size += letters.iter().map(|(_, columns)| columns.len() as u64).sum::<u64>();
-        self.letters.extend(letters);
-        self.entering[action] = entering;
+    #[inline]
+    fn entering(&self, action: usize) -> &Graph {
+        self.entering[action].get_or_init(|| {
+            let row = |x| self.transition(action, x).columns;
+            Graph::reversed(self.graph.len(), &self.reachable, row)
+        })
+    }
+
+    /// The letters that are not zero on `R`, in order.
+    pub fn letters(&self) -> impl Iterator<Item = &Columns> {
+        self.actions.iter().flat_map(|&action| self.letters_of(action))
+    }
+
+    fn letters_of(&self, action: usize) -> &[Columns] {
+        self.letters[action].get_or_init(|| {
+            let (played, mut entered) = (!self.policy[action].is_zero(), self.reachable.clone());
+            entered.retain(|&y| played && !self.sources(action, y).is_empty());
+            self.split(&entered, action, &Budget::unlimited()).unwrap_or_default()
+        })
     }
 
     #[inline]
@@ -123,13 +133,15 @@ impl<'m> Chain<'m> {
     /// The states of `R` from which `action` can enter `state`.
     #[inline]
     pub fn sources(&self, action: usize, state: u32) -> &[u32] {
-        self.entering[action].edges(state)
+        self.entering(action).edges(state)
     }
 
     /// The non-zero columns of a letter: none if it cannot happen, or is not played.
     pub fn columns(&self, letter: Letter) -> &[u32] {
-        let found = self.letters.binary_search_by_key(&letter, |&(letter, _)| letter);
-        found.map_or(&[], |at| &self.letters[at].1)
+        let letters = self.letters_of(letter.action);
+        letters
+            .binary_search_by_key(&letter, |(letter, _)| *letter)
+            .map_or(&[], |at| &letters[at].1)
     }
 
     /// The states that `action` can enter from `set`.
@@ -151,12 +163,7 @@ impl<'m> Chain<'m> {
     }
 
     /// For each observation that `set` can emit after `action`, in order, the states that can.
-    pub fn split(
-        &self,
-        set: &[u32],
-        action: usize,
-        budget: &Budget,
-    ) -> Within<Vec<(Letter, Vec<u32>)>> {
+    pub fn split(&self, set: &[u32], action: usize, budget: &Budget) -> Within<Vec<Columns>> {
         let mut parts = self.gather();
         for &y in set {
             let observations = self.emission(action, y).columns;
@@ -169,12 +176,7 @@ impl<'m> Chain<'m> {
     }
 
     /// The [`image`](Self::image) of `set` under each letter of `action` that it allows.
-    pub fn images(
-        &self,
-        set: &[u32],
-        action: usize,
-        budget: &Budget,
-    ) -> Within<Vec<(Letter, Vec<u32>)>> {
+    pub fn images(&self, set: &[u32], action: usize, budget: &Budget) -> Within<Vec<Columns>> {
         self.split(&self.successors(set, action, budget)?, action, budget)
     }
 
@@ -192,10 +194,28 @@ impl<'m> Chain<'m> {
         Ok(union.finish().into_iter().map(|(y, ())| y).collect())
     }
 
-    /// An empty map from states or observations. Only one may be open at a time.
+    /// An empty map from states, observations or rows. Only one may be open at a time.
     pub fn gather<T>(&self) -> Gather<'_, T> {
         Gather { slots: self.slots.borrow_mut(), items: Vec::new() }
     }
+}
+
+/// The edges that these actions have, from every state.
+fn zero_pattern(model: &Pomdp, actions: &[usize]) -> Graph {
+    let (mut graph, mut row) = (Graph::default(), Vec::new());
+    let mut last_source = vec![UNSEEN; model.states().len()];
+    for x in 0..model.states().len() {
+        for &action in actions {
+            for &y in model.transition(action, x).columns {
+                if replace(&mut last_source[y as usize], x as u32) != x as u32 {
+                    row.push(y);
+                }
+            }
+        }
+        row.sort_unstable();
+        graph.push(row.drain(..));
+    }
+    graph
 }
 
 /// A map from small integers that costs what it holds, however many keys there could be.
@@ -208,6 +228,9 @@ pub(super) struct Gather<'a, T> {
 impl<T> Gather<'_, T> {
     #[inline]
     pub fn entry(&mut self, key: u32, new: impl FnOnce() -> T) -> &mut T {
+        if self.slots.len() <= key as usize {
+            self.slots.resize(key as usize + 1, 0);
+        }
         let slot = &mut self.slots[key as usize];
         if self.items.get(*slot as usize).is_none_or(|item| item.0 != key) {
             *slot = self.items.len() as u32;

@@ -1,11 +1,14 @@
 //! The constants that other papers on filters and POMDPs assume, for each played action.
 
+use std::rc::Rc;
+
 use dashu_ratio::RBig;
 use nalgebra::DMatrix;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::algebra::Algebra;
-use super::budget::{Budget, Effort, Within};
+use super::budget::{Budget, Effort};
 use super::scalar::Scalar;
 use crate::model::Row;
 
@@ -28,15 +31,15 @@ pub(super) fn constants(exact: &Algebra<RBig>, effort: Effort) -> Vec<Constants>
     let (chain, float) = (exact.chain, Algebra::<f64>::new(exact.chain));
     let work = 4 * effort.search(chain.size) / chain.actions.len().max(4) as u64;
     let of_action = |&action: &usize| {
-        let transitions = distinct(chain.reachable.iter().map(|&x| chain.transition(action, x)));
-        let emissions = distinct(chain.reachable.iter().map(|&y| chain.emission(action, y)));
-        let [p, o] =
-            [&transitions, &emissions].map(|k| dobrushin(&float, k, &Budget::new(work)).ok());
-        let exactly = |rows| dobrushin(exact, rows, &Budget::new(work)).ok();
+        let transitions = chain.reachable.iter().map(|&x| chain.transition(action, x));
+        let emissions = chain.reachable.iter().map(|&y| chain.emission(action, y));
+        let p = dobrushin(&float, transitions.clone(), work);
+        let o = dobrushin(&float, emissions.clone(), work);
         // The test is strict, so a product near 1 is worked out exactly.
         let filter_stable = match p.zip(o).map(|(p, o)| (1.0 - p) * (2.0 - o)) {
             Some(product) if (product - 1.0).abs() > 1e-6 => Some(product < 1.0),
-            Some(_) => (exactly(&transitions).zip(exactly(&emissions)))
+            Some(_) => (dobrushin(exact, transitions, work))
+                .zip(dobrushin(exact, emissions.clone(), work))
                 .map(|(p, o)| (RBig::ONE - p) * (RBig::from(2) - o) < RBig::ONE),
             None => None,
         };
@@ -45,48 +48,72 @@ pub(super) fn constants(exact: &Algebra<RBig>, effort: Effort) -> Vec<Constants>
             dobrushin_transition: p,
             dobrushin_emission: o,
             filter_stable,
-            revealing: least_singular_value(&emissions, chain.reachable.len(), work),
+            revealing: least_singular_value(emissions, work),
         }
     };
     chain.actions.iter().map(of_action).collect()
 }
 
-fn distinct<'m>(rows: impl Iterator<Item = Row<'m>>) -> Vec<Row<'m>> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    rows.filter(|row| seen.insert(row.id())).collect()
-}
-
 /// `min over i, j of Σ_k min(K_ik, K_jk)`. In a sparse matrix an early pair already gives 0.
-fn dobrushin<T: Scalar>(algebra: &Algebra<T>, rows: &[Row], budget: &Budget) -> Within<T> {
-    let (mut least, mut values) = (T::ONE, Vec::new());
-    for row in rows {
-        let these = algebra.values(*row, budget)?;
-        for (other, those) in rows.iter().zip(&values) {
-            let (mut overlap, mut j) = (T::ZERO, 0);
-            for (column, p) in row.columns.iter().zip(&*these) {
-                j += other.columns[j..].iter().take_while(|&other| other < column).count();
-                if other.columns.get(j) == Some(column) {
-                    let q = &AsRef::<[T]>::as_ref(those)[j];
-                    overlap.add(if p < q { p } else { q });
+fn dobrushin<'m, T: Scalar>(
+    algebra: &Algebra<T>,
+    rows: impl Iterator<Item = Row<'m>>,
+    work: u64,
+) -> Option<T> {
+    let (budget, mut seen) = (Budget::new(work), FxHashSet::default());
+    let (mut least, mut earlier) = (T::ONE, Vec::<(&[u32], Rc<[T]>)>::new());
+    for row in rows.filter(|row| seen.insert(row.id())) {
+        let these = algebra.values(row, &budget).ok()?;
+        for (columns, those) in &earlier {
+            let (overlap, steps) = match row.columns == *columns {
+                true => (aligned_overlap(&these, those), columns.len().div_ceil(8)),
+                false => {
+                    let steps = (row.columns.len() + columns.len()).div_ceil(4);
+                    (overlap((row.columns, &these), (columns, those)), steps)
                 }
-            }
-            budget.spend((row.columns.len() + j).div_ceil(4) * overlap.work())?;
+            };
+            budget.spend(steps * overlap.work()).ok()?;
             if overlap == T::ZERO {
-                return Ok(overlap);
+                return Some(overlap);
             } else if overlap < least {
                 least = overlap;
             }
         }
-        values.push(these);
+        earlier.push((row.columns, these));
     }
-    Ok(least)
+    Some(least)
 }
 
-/// The `states`-th singular value of the matrix whose distinct rows are `rows`.
-fn least_singular_value(rows: &[Row], states: usize, work: u64) -> Option<f64> {
-    if rows.len() < states {
-        return Some(0.0);
+/// `Σ_k min(p_k, q_k)` for two rows, each as its columns and its entries.
+fn overlap<T: Scalar>(first: (&[u32], &[T]), second: (&[u32], &[T])) -> T {
+    let (mut sum, mut others) = (T::ZERO, second.0.iter().zip(second.1).peekable());
+    for (column, p) in first.0.iter().zip(first.1) {
+        while others.next_if(|other| other.0 < column).is_some() {}
+        if let Some((_, q)) = others.next_if(|other| other.0 == column) {
+            sum.add(&p.lesser(q));
+        }
     }
+    sum
+}
+
+/// The same for rows with the same columns, in several sums that the processor keeps side by side.
+fn aligned_overlap<T: Scalar>(first: &[T], second: &[T]) -> T {
+    let ((ps, last_ps), (qs, last_qs)) = (first.as_chunks::<8>(), second.as_chunks::<8>());
+    let (mut sums, mut total) = ([T::ZERO; 8], T::ZERO);
+    for (p, q) in ps.iter().zip(qs) {
+        (0..8).for_each(|lane| sums[lane].add(&p[lane].lesser(&q[lane])));
+    }
+    last_ps.iter().zip(last_qs).for_each(|(p, q)| total.add(&p.lesser(q)));
+    sums.iter().for_each(|sum| total.add(sum));
+    total
+}
+
+/// The last singular value of a matrix, counting one for each row.
+fn least_singular_value<'m>(rows: impl Iterator<Item = Row<'m>>, work: u64) -> Option<f64> {
+    let mut seen = FxHashSet::default();
+    let distinct = rows.map(|row| seen.insert(row.id()).then_some(row));
+    let Some(rows) = distinct.collect::<Option<Vec<_>>>() else { return Some(0.0) };
+    let states = rows.len();
     let mut columns: Vec<_> = rows.iter().flat_map(|row| row.columns).copied().collect();
     let entries = columns.len();
     columns.sort_unstable();

@@ -1,6 +1,5 @@
 //! Evidence, and no proof: how fast two filters that see the same observations come together.
 
-use dashu_ratio::RBig;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::Statistics;
@@ -37,7 +36,7 @@ pub(super) fn curve(
     runs: usize,
     monitor: &dyn Monitor,
 ) -> Result<Forgetting> {
-    let policy: Vec<f64> = chain.policy.iter().map(|p: &RBig| p.to_f64().value()).collect();
+    let policy = chain.rounded_policy();
     let (states, filter) = (&chain.reachable, Filter::new(chain.model));
     let uniform: Vector = states.iter().map(|&x| (x as usize, 1.0 / states.len() as f64)).collect();
     let run = |filter: &mut Filter, index: usize| {

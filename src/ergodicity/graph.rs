@@ -56,6 +56,22 @@ impl Graph {
         &self.targets[self.span(node)]
     }
 
+    /// Drops the edges of the nodes that `roots` do not reach, and returns the others in order.
+    pub fn keep_reached(&mut self, roots: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut reached = vec![false; self.len()];
+        let mut is_new = |&x: &u32| !std::mem::replace(&mut reached[x as usize], true);
+        let mut open: Vec<u32> = roots.filter(&mut is_new).collect();
+        while let Some(x) = open.pop() {
+            open.extend(self.edges(x).iter().copied().filter(&mut is_new));
+        }
+        let mut kept = Self::default();
+        for (x, &reached) in (0..).zip(&reached) {
+            kept.push(if reached { self.edges(x) } else { &[] }.iter().copied());
+        }
+        *self = kept;
+        (0..self.len() as u32).filter(|&x| reached[x as usize]).collect()
+    }
+
     /// The nodes that `root` reaches, nearest first, and every node's distance from it.
     pub fn distances(&self, root: u32) -> (Vec<u32>, Vec<u32>) {
         let (mut order, mut distance) = (vec![root], vec![UNSEEN; self.len()]);

@@ -10,9 +10,9 @@ use super::forgetting::{Forgetting, curve};
 use super::search::beliefs;
 use super::settings::Settings;
 use super::summary::{Summary, Verdict};
+use super::text;
 use super::theorem2::{Signal, Signals};
 use super::witness::{Step, state_names};
-use super::{graph, text};
 use crate::model::Pomdp;
 use crate::{Monitor, Result};
 
@@ -100,8 +100,8 @@ pub fn check(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Resul
         FromStart { beliefs, closed_classes: sets.len(), period, ergodic: period == Some(1) }
     });
     let forget = |runs| curve(&chain, summary.doeblin.as_ref(), settings, runs, monitor);
-    let mut unreachable: Vec<_> = (0..model.states().len() as u32).collect();
-    unreachable.retain(|&x| !graph::holds(&chain.reachable, x));
+    let states = 0..chain.graph.len() as u32;
+    let unreachable: Vec<_> = states.filter(|&x| chain.graph.edges(x).is_empty()).collect();
     let unplayed = (0..chain.policy.len()).filter(|&action| chain.policy[action].is_zero());
     let mut report = Report {
         model: model.name().into(),

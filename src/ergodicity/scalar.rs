@@ -27,6 +27,10 @@ pub(super) trait Scalar: Clone + PartialOrd {
     /// Division, by a number that is not zero.
     fn over(&self, other: &Self) -> Self;
 
+    fn lesser(&self, other: &Self) -> Self {
+        if self < other { self.clone() } else { other.clone() }
+    }
+
     /// The units of work in an operation whose result this is.
     fn work(&self) -> usize {
         1
@@ -66,16 +70,21 @@ impl Scalar for RBig {
         Some(probability.clone())
     }
 
+    // In a sparse model most sums have one term and most factors are 1, which need no reducing.
     fn add(&mut self, other: &Self) {
-        *self += other;
+        if self.is_zero() { self.clone_from(other) } else { *self += other }
     }
 
     fn times(&self, other: &Self) -> Self {
-        self * other
+        match (self.is_one(), other.is_one()) {
+            (true, _) => other.clone(),
+            (_, true) => self.clone(),
+            _ => self * other,
+        }
     }
 
     fn over(&self, other: &Self) -> Self {
-        self / other
+        if self == other { RBig::ONE } else { self / other }
     }
 
     /// Lowest terms take a greatest common divisor, which is quadratic in the length.

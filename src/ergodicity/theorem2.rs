@@ -80,10 +80,17 @@ impl<'c> Signals<'c> {
     pub fn new(chain: &'c Chain<'c>) -> Self {
         let mut all = Vec::new();
         for &action in &chain.actions {
-            let mut emitters = chain.gather();
+            // Most states share their row with many others, and each row is read once.
+            let mut rows = chain.gather();
             for &y in &chain.reachable {
-                let observations = chain.emission(action, y).columns;
-                observations.iter().for_each(|&z| emitters.entry(z, || (y, 0)).1 += 1);
+                rows.entry(chain.emission(action, y).id() as u32, || (y, 0)).1 += 1;
+            }
+            let (rows, mut emitters) = (rows.finish(), chain.gather());
+            for (_, (y, count)) in rows {
+                for &z in chain.emission(action, y).columns {
+                    let (first, all) = emitters.entry(z, || (y, 0));
+                    (*first, *all) = (y.min(*first), *all + count);
+                }
             }
             all.extend(emitters.finish().into_iter().map(|(observation, (first, count))| {
                 let obstacle = if count > 1 {
@@ -130,8 +137,10 @@ impl<'c> Signals<'c> {
     /// The observation that the fewest states can emit.
     pub fn closest(&self) -> Signal {
         let chain = self.chain;
-        let rank = |e: &&Emitters| (e.count, e.obstacle, chain.columns(e.letter).is_empty());
-        let best = self.all.iter().min_by_key(rank).expect("every state emits something");
+        let rank = |e: &&Emitters| (e.count, e.obstacle);
+        let first = self.all.iter().min_by_key(rank).expect("every state emits something");
+        let mut equals = self.all.iter().filter(|e| rank(e) == rank(&first));
+        let best = equals.find(|e| !chain.columns(e.letter).is_empty()).unwrap_or(first);
         let Letter { action, observation } = best.letter;
         let mut states = chain.reachable.clone();
         states.retain(|&y| chain.emission(action, y).columns.binary_search(&observation).is_ok());

@@ -71,9 +71,10 @@ impl Paths {
 fn ln_edge(exact: &Algebra<RBig>, x: u32, y: u32) -> f64 {
     let chain = exact.chain;
     let at = chain.graph.span(x).start + chain.graph.edges(x).partition_point(|&z| z < y);
-    if chain.weights[at] > 1e-290 {
+    let weight = chain.weights()[at];
+    if weight > 1e-290 {
         let roundings = chain.graph.edges(x).len() + chain.actions.len() + 8;
-        return chain.weights[at].ln() - roundings as f64 * f64::EPSILON;
+        return weight.ln() - roundings as f64 * f64::EPSILON;
     }
     ln(&chain.actions.iter().fold(RBig::ZERO, |sum, &action| sum + step(exact, action, x, y)))
 }

@@ -13,7 +13,7 @@ use crate::ergodicity::chain::Chain;
 pub fn best(chain: &Chain, groups: &mut [Vec<&Weighed>], work: u64) -> Option<(usize, f64)> {
     let loss = rounding_in_a_step(chain, groups.iter().map(Vec::len).sum());
     // The groups lie side by side in memory, so a pass over `P` serves four for the price of one.
-    let pass = chain.weights.len() + chain.graph.len();
+    let pass = chain.weights().len() + chain.graph.len();
     let width = (work as usize / (8 * pass)).clamp(1, groups.len());
     let (groups, others) = groups.split_at_mut(width);
     // A letter that can happen in every state adds its least chance at any `n`, with no pass at all.
@@ -64,15 +64,22 @@ fn rounding_in_a_step(chain: &Chain, words: usize) -> f64 {
 }
 
 fn advance(chain: &Chain, before: &[f64], f: &mut [f64], width: usize) {
+    // Subnormal numbers are slow, and dropping them errs on the safe side.
+    let normal = |sum: f64| if sum < 1e-290 { 0.0 } else { sum };
+    let weights = chain.weights();
     for &x in &chain.reachable {
+        let edges = chain.graph.edges(x).iter().zip(&weights[chain.graph.span(x)]);
+        if width == 1 {
+            f[x as usize] = normal(edges.map(|(&y, p)| p * before[y as usize]).sum());
+            continue;
+        }
         let sums = &mut f[x as usize * width..][..width];
         sums.fill(0.0);
-        for (&y, p) in chain.graph.edges(x).iter().zip(&chain.weights[chain.graph.span(x)]) {
+        for (&y, p) in edges {
             let terms = &before[y as usize * width..][..width];
             sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += p * term);
         }
-        // Subnormal numbers are slow, and dropping them errs on the safe side.
-        sums.iter_mut().for_each(|sum| *sum = if *sum < 1e-290 { 0.0 } else { *sum });
+        sums.iter_mut().for_each(|sum| *sum = normal(*sum));
     }
 }
 

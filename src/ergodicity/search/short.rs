@@ -15,7 +15,7 @@ const UPKEEP: usize = 400;
 /// Adds the reset words of one letter to `found`, those that leave the fewest states first.
 pub fn letters(exact: &Algebra<RBig>, found: &mut Vec<Reset>, budget: &Budget) -> Within<()> {
     let chain = exact.chain;
-    let mut letters: Vec<_> = chain.letters.iter().collect();
+    let mut letters: Vec<_> = chain.letters().collect();
     letters.sort_by_key(|(_, columns)| columns.len());
     for (letter, columns) in letters {
         budget.attempt()?;
@@ -40,7 +40,7 @@ pub fn words(
     let chain = exact.chain;
     let mut known: FxHashSet<Word> = found.iter().map(|reset| reset.word().to_vec()).collect();
     let mut heads = Vec::new();
-    for (letter, columns) in chain.letters.iter().filter(|(l, _)| !known.contains(&[*l][..])) {
+    for (letter, columns) in chain.letters().filter(|(l, _)| !known.contains(&[*l][..])) {
         budget.spend(columns.len())?;
         heads.push((vec![*letter], columns.clone()));
     }

@@ -5,9 +5,8 @@
 //! plainest case: the whole space is the only one. Spaces are taken modulo a prime, which can
 //! lower a rank and never raise it.
 
-use std::collections::BTreeMap;
-
 use dashu_ratio::RBig;
+use rustc_hash::FxHashMap;
 
 use super::tree::Tree;
 use crate::ergodicity::algebra::{Algebra, Sparse, entry, support};
@@ -24,7 +23,8 @@ pub fn search(exact: &Algebra<RBig>, later: u64, budget: &Budget) -> Within<Opti
     let modular = Algebra::<Residue>::new(chain);
     budget.spend(16 * chain.reachable.len())?;
     // Beside each space go the columns that are not zero on `C`: with none, a word is of no use.
-    let mut tree = Tree::new((units(&chain.reachable), chain.class().to_vec()));
+    let whole: Basis = chain.reachable.iter().map(|&x| vec![(x, Residue::ONE)]).collect();
+    let mut tree = Tree::new((whole, chain.class().to_vec()));
     let mut conclusive = true;
     while let Some((node, state)) = tree.pop() {
         for &action in &chain.actions {
@@ -52,39 +52,45 @@ pub fn search(exact: &Algebra<RBig>, later: u64, budget: &Budget) -> Within<Opti
     if conclusive { Ok(None) } else { Err(Spent) }
 }
 
-fn units(states: &[u32]) -> Basis {
-    states.iter().map(|&x| vec![(x, Residue::ONE)]).collect()
-}
-
 /// The reduced echelon basis of the space that `rows` span: equal spaces have equal bases.
 fn span(rows: impl Iterator<Item = Within<Sparse<Residue>>>, budget: &Budget) -> Within<Basis> {
-    let mut pivots: BTreeMap<u32, Sparse<Residue>> = BTreeMap::new();
+    // The rows so far, and for each column the one that leads with it.
+    let (mut basis, mut leads) = (Basis::new(), FxHashMap::<u32, u32>::default());
+    leads.reserve(rows.size_hint().0);
     for row in rows {
         let mut row = row?;
         budget.spend(16)?;
         row.retain(|(_, value)| *value != Residue::ZERO);
         while let Some(&(lead, _)) = row.first() {
-            let Some(pivot) = pivots.get(&lead) else {
-                pivots.insert(lead, row);
+            let pivot = *leads.entry(lead).or_insert(basis.len() as u32) as usize;
+            if pivot == basis.len() {
+                basis.push(row);
                 break;
-            };
-            row = eliminated(&row, pivot, budget)?;
+            }
+            row = eliminated(&row, &basis[pivot], budget)?;
         }
     }
-    if pivots.values().flat_map(|row| support(row)).all(|y| pivots.contains_key(&y)) {
-        return Ok(units(&pivots.into_keys().collect::<Vec<_>>()));
+    basis.sort_unstable_by_key(|row| row[0].0);
+    if basis.iter().flat_map(|row| support(row).skip(1)).all(|y| leads.contains_key(&y)) {
+        for row in &mut basis {
+            row.truncate(1);
+            row[0].1 = Residue::ONE;
+        }
+        return Ok(basis);
     }
-    let mut reduced: BTreeMap<u32, Sparse<Residue>> = BTreeMap::new();
-    for (lead, mut row) in pivots.into_iter().rev() {
-        for pivot in support(&row.clone()).filter_map(|y| reduced.get(&y)) {
-            row = eliminated(&row, pivot, budget)?;
+    for at in (0..basis.len()).rev() {
+        let (mut row, reduced) = (std::mem::take(&mut basis[at]), &basis[at + 1..]);
+        for y in support(&row.clone()) {
+            if let Ok(pivot) = reduced.binary_search_by_key(&y, |pivot| pivot[0].0) {
+                row = eliminated(&row, &reduced[pivot], budget)?;
+            }
         }
         budget.spend(100 + 4 * row.len())?;
         let inverse = Residue::ONE.over(&row[0].1);
         row.iter_mut().for_each(|(_, value)| *value = value.times(&inverse));
-        reduced.insert(lead, row);
+        basis[at] = row;
     }
-    Ok(reduced.into_values().collect())
+    Ok(basis)
 }
 
 /// The combination of `row` and `pivot` that is zero in the pivot's leading column.
@@ -96,16 +102,18 @@ fn eliminated(
     budget.spend(16 + row.len() + pivot.len())?;
     let (lead, keep) = pivot[0];
     let remove = entry(row, lead).map_or(Residue::ZERO, |value| value.negated());
-    let (mut row, mut pivot) = (row.iter().peekable(), pivot.iter().peekable());
-    let mut combined = Vec::with_capacity(row.len().max(pivot.len()));
-    while let Some(y) = row.peek().into_iter().chain(pivot.peek()).map(|entry| entry.0).min() {
-        let mut sum = row.next_if(|e| e.0 == y).map_or(Residue::ZERO, |e| e.1.times(&keep));
-        if let Some((_, value)) = pivot.next_if(|e| e.0 == y) {
-            sum.add(&value.times(&remove));
+    let (mut combined, mut i, mut j) = (Vec::with_capacity(row.len().max(pivot.len())), 0, 0);
+    while i < row.len() || j < pivot.len() {
+        let end = (u32::MAX, Residue::ZERO);
+        let ((x, own), (y, other)) = (*row.get(i).unwrap_or(&end), *pivot.get(j).unwrap_or(&end));
+        let mut sum = if x <= y { own.times(&keep) } else { Residue::ZERO };
+        if y <= x {
+            sum.add(&other.times(&remove));
         }
         if sum != Residue::ZERO {
-            combined.push((y, sum));
+            combined.push((x.min(y), sum));
         }
+        (i, j) = (i + usize::from(x <= y), j + usize::from(y <= x));
     }
     Ok(combined)
 }

@@ -6,7 +6,7 @@ mod verdict;
 use std::fmt;
 
 use super::report::Report;
-use crate::base::text::listed;
+use crate::base::text::{listed, wrapped};
 
 pub(super) use verdict::sentence;
 
@@ -37,17 +37,7 @@ fn section(f: &mut fmt::Formatter, title: &str, texts: &[String]) -> fmt::Result
 
 /// Each text from a new line, indented and wrapped.
 fn paragraphs(f: &mut fmt::Formatter, texts: &[String]) -> fmt::Result {
-    for text in texts {
-        let mut line = String::from(" ");
-        for word in text.split(' ') {
-            if line.len() > 1 && line.chars().count() + word.chars().count() >= WIDTH {
-                writeln!(f, "{}", std::mem::replace(&mut line, " ".into()))?;
-            }
-            line.extend([" ", word]);
-        }
-        writeln!(f, "{line}")?;
-    }
-    Ok(())
+    texts.iter().try_for_each(|text| writeln!(f, "  {}", wrapped(text, 2, WIDTH)))
 }
 
 /// A few of these names, set off from the sentence around them.
