@@ -102,5 +102,5 @@ fn a_figure_replaces_none_with_other_settings_and_ignores_the_threads() {
     };
     assert_eq!(draw("1", "1"), draw("1", "2"));
     let files = draw("2", "1")["files"].as_array().unwrap().len();
-    assert_eq!((files, std::fs::read_dir(out).unwrap().count()), (5, 10));
+    assert_eq!((files, std::fs::read_dir(out).unwrap().count()), (6, 12));
 }
