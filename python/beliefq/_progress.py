@@ -10,7 +10,9 @@ from typing import Any
 def _is_watched() -> bool:
     """Whether standard error is a terminal or a notebook's cell."""
     stream = sys.stderr
-    return stream is not None and (type(stream).__module__ == "ipykernel.iostream" or stream.isatty())
+    return stream is not None and (
+        type(stream).__module__ == "ipykernel.iostream" or stream.isatty()
+    )
 
 
 class Bar:
@@ -36,7 +38,14 @@ class Bar:
             extent = "{bar:30} {percentage:.0f}%  {remaining} left" if total else "{elapsed}"
             layout = "{desc} " + extent + "{postfix}"
             self._stage = stage, total
-            self._bar = tqdm(desc=stage, total=total, initial=min(done, total), bar_format=layout, leave=False, miniters=0)
+            self._bar = tqdm(
+                desc=stage,
+                total=total,
+                initial=min(done, total),
+                bar_format=layout,
+                leave=False,
+                miniters=0,
+            )
         self._bar.set_postfix_str(status, refresh=False)
         self._bar.update(min(done, total) - self._bar.n)
 
