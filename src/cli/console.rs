@@ -38,7 +38,7 @@ impl Console {
     /// Prints a report as text, or as JSON under `--json`. A closed pipe is no error.
     pub fn report(&self, report: &(impl Serialize + Display)) -> Result<()> {
         self.bar.finish_and_clear();
-        let mut out = BufWriter::new(io::stdout().lock());
+        let mut out = BufWriter::with_capacity(1 << 18, io::stdout().lock());
         let written = if self.json {
             serde_json::to_writer_pretty(&mut out, report).map_err(io::Error::from)
         } else {
