@@ -4,10 +4,17 @@ use super::results::Outcome;
 use super::{Statistic, distinct, grouped_by};
 use crate::base::text::{counted, grouped, listed};
 use crate::learn::{Algorithm, Basis};
+use crate::model::Changes;
 
 const MOST_LISTED: usize = 6;
 /// The most that is said of how arms differ in one respect, in bytes.
 const LONGEST: usize = 500;
+
+fn changes(changes: &Changes) -> String {
+    let ends = (!changes.terminal.is_empty())
+        .then(|| format!(", ending in {}", listed(&changes.terminal, MOST_LISTED)));
+    ends.unwrap_or_default() + if changes.observe_reward { ", rewards observed" } else { "" }
+}
 
 /// `tiger (γ = 0.95) and cheese (γ = 0.9)`.
 pub fn models(outcomes: &[&Outcome]) -> String {
@@ -15,7 +22,10 @@ pub fn models(outcomes: &[&Outcome]) -> String {
         grouped_by(outcomes, |o| &o.arm.model.label).into_iter().map(|(label, group)| {
             let discounts = distinct(group.iter().map(|o| o.summary.model.discount.to_string()));
             let costs = if group[0].summary.model.costs { ", costs negated" } else { "" };
-            format!("{label} (γ = {}{costs})", listed(discounts, MOST_LISTED))
+            let changes = distinct(group.iter().map(|o| changes(&o.arm.model.changes)));
+            let changes =
+                if let [shared] = &changes[..] { shared } else { ", in several variants" };
+            format!("{label} (γ = {}{costs}{changes})", listed(discounts, MOST_LISTED))
         });
     listed(described, 2 * MOST_LISTED)
 }

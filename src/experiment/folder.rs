@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! experiment.json    the plan that the figures and tables beside it are drawn from
-//! store/KEY/         an arm's setup.json and a file for each seed; only ever added to
+//! store/KEY/         an arm's setup.json, policy.json and a file for each seed; only ever added to
 //! earlier/ID/        what the folder held before the experiment was changed
 //! ```
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{Arm, Plan, Selection};
 use super::statistics::{Estimate, Estimator, Statistic};
-use super::store::{Found, SETUP, Store, run_name};
+use super::store::{Found, SETUP, Store};
 use crate::learn::{Run, Summary};
 use crate::{Monitor, Result};
 
@@ -59,13 +59,10 @@ pub struct Results<'a> {
 impl<'a> Results<'a> {
     pub fn load(plan: &'a Plan, store: &Store, monitor: &dyn Monitor) -> Result<Self> {
         let read = |arm: &'a Arm| {
-            let in_full = plan.needs_policy(arm);
+            let whole = plan.needs_policy(arm);
             let run = |seed: usize| {
                 monitor.proceed()?;
-                Ok(store.read(&arm.key, &run_name(seed))?.map(|mut run: Run| {
-                    if !in_full {
-                        (run.policy, run.picture) = (None, None);
-                    }
+                Ok(store.read_run(&arm.key, seed, whole)?.map(|mut run| {
                     run.starved.shrink_to_fit();
                     run.steps.shrink_to_fit();
                     run.errors.shrink_to_fit();

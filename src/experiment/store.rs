@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use crate::base::files;
+use crate::learn::Run;
 use crate::{Error, Result};
 
 /// Raised when the records' layout changes. It is part of every key.
@@ -17,7 +18,11 @@ pub const FORMAT: u32 = 1;
 /// The name of the record of what an arm's seeds share.
 pub const SETUP: &str = "setup";
 
-pub fn run_name(seed: usize) -> String {
+/// The name of the record of the first seed's policy and picture. They are many times the size of a
+/// run, and few figures need them.
+const POLICY: &str = "policy";
+
+fn run_name(seed: usize) -> String {
     format!("run-{seed}")
 }
 
@@ -93,5 +98,25 @@ impl Store {
             .filter(|(opening, content)| *opening == Self::opening(key, name, content).as_bytes())
             .and_then(|(_, content)| serde_json::from_slice(content).ok());
         Ok(content.map_or(Found::Damaged(path), Found::Sound))
+    }
+
+    pub fn write_run(&self, key: &str, mut run: Run) -> Result<()> {
+        if run.index == 0 {
+            self.write(key, POLICY, &(run.policy.take(), run.picture.take()))?;
+        }
+        self.write(key, &run_name(run.index), &run)
+    }
+
+    /// The first seed has its policy and picture only if it is read `whole`.
+    pub fn read_run(&self, key: &str, seed: usize, whole: bool) -> Result<Found<Run>> {
+        match self.read::<Run>(key, &run_name(seed))? {
+            Found::Sound(mut run) if whole && seed == 0 => {
+                Ok(self.read(key, POLICY)?.map(|parts| {
+                    (run.policy, run.picture) = parts;
+                    run
+                }))
+            }
+            found => Ok(found),
+        }
     }
 }

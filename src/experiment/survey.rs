@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::plan::{Arm, Plan, Shard};
-use super::store::{Found, SETUP, Store, run_name};
+use super::store::{Found, SETUP, Store};
 use crate::base::text::{counted, listed};
-use crate::learn::{Run, Summary};
+use crate::learn::Summary;
 use crate::{Monitor, Result};
 
 /// How an experiment's runs, or a shard's, came out.
@@ -82,7 +82,7 @@ impl<'a> Task<'a> {
             found.sound().is_some()
         };
         let seeds: Vec<usize> = (0..arm.seeds).filter(|seed| shard.has(first + seed)).collect();
-        let look = |&seed: &usize| Ok(store.read::<Run>(&arm.key, &run_name(seed))?.map(drop));
+        let look = |&seed: &usize| Ok(store.read_run(&arm.key, seed, true)?.map(drop));
         let found: Vec<_> = seeds.par_iter().map(look).collect::<Result<_>>()?;
         task.lacks_setup =
             !seeds.is_empty() && !is_sound(store.read::<Summary>(&arm.key, SETUP)?.map(drop));

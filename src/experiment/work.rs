@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::plan::Arm;
-use super::store::{SETUP, Store, run_name};
+use super::store::{SETUP, Store};
 use super::survey::{Counts, Survey, Task};
 use super::{Problems, distinct};
 use crate::learn::{Optimum, Parts, Setup};
@@ -105,7 +105,7 @@ impl Worker<'_> {
                     steps: setup.summary().settings.steps,
                     taken: AtomicU64::new(0),
                 };
-                self.store.write(key, &run_name(seed), &setup.run(seed, &meter)?)?;
+                self.store.write_run(key, setup.run(seed, &meter)?)?;
                 Ok(self.done.fetch_add(1, Relaxed))
             })
         };

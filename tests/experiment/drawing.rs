@@ -37,15 +37,20 @@ fn tables_hold_the_statistics_of_the_runs() {
 #[test]
 fn a_table_for_readers_leaves_to_its_caption_what_every_row_shares() {
     let lab = Lab::new(
-        "{models: [coin.yaml], steps: 1e3, seeds: 2, figures: [], \
+        "{models: [coin.yaml], steps: 1e3, seeds: 2, terminal: tails, figures: [], \
          learners: {slow: {step-size: harmonic}, far: {lookahead: yes}}}",
     );
     lab.run("--out out");
     assert!(lab.read("out/summary.tex").contains("\nlearner & error & return \\\\\n"));
     assert!(lab.read("out/summary.csv").starts_with("model,learner,seeds,diverged,error,"));
     let caption = lab.read("out/summary.caption.txt");
-    let facts =
-        ["on coin", "2 seeds", "to lie in [", "step size differs", "for far, with one step"];
+    let facts = [
+        "on coin (γ = 0.95, ending in tails)",
+        "2 seeds",
+        "to lie in [",
+        "step size differs",
+        "for far, with one step",
+    ];
     for fact in facts {
         assert!(caption.contains(fact), "{fact}: {caption}");
     }

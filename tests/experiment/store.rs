@@ -62,6 +62,10 @@ fn damage_is_reported_and_redone() {
     assert!(remarks.contains("4 damaged results"), "{remarks}");
     assert_eq!(report["runs"]["done"], 3);
     assert_eq!(lab.tables("out"), tables);
+
+    fs::write(records[0].with_file_name("policy.json"), "").unwrap();
+    assert!(lab.ending(2, "plot out --figure value-function").1.contains("policy.json"));
+    assert_eq!(lab.run("--out out"), [1, 11]);
 }
 
 #[test]
