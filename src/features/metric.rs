@@ -4,7 +4,7 @@ use fearless_simd::{f64x4, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::mdp::Vector;
-use crate::mdp::lanes::vectorised;
+use crate::mdp::lanes::{Lanes, vectorised};
 
 /// A distance between states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,11 +46,14 @@ impl Metric {
     /// Moves a state to where the distance is a norm of the difference.
     #[inline(always)]
     pub(super) fn embed<S: Simd>(self, simd: S, state: &Vector, embedded: &mut Vector) {
-        embedded.clone_from(state);
-        if self == Self::Hellinger {
-            for lanes in &mut embedded.lanes {
-                lanes.store(lanes.load(simd).sqrt());
-            }
+        embedded.blocks.clone_from(&state.blocks);
+        embedded.lanes.resize(state.lanes.len(), Lanes::ZERO);
+        for (to, from) in embedded.lanes.iter_mut().zip(&state.lanes) {
+            to.store(if self == Self::Hellinger {
+                from.load(simd).sqrt()
+            } else {
+                from.load(simd)
+            });
         }
     }
 
@@ -70,25 +73,32 @@ impl Metric {
 fn differences<S: Simd, const SQUARED: bool>(simd: S, x: &Vector, y: &Vector) -> f64 {
     let (mut i, mut j, mut sum) = (0, 0, f64x4::splat(simd, 0.0));
     let (xs, ys) = (&x.lanes[..x.blocks.len()], &y.lanes[..y.blocks.len()]);
-    if x.blocks == y.blocks {
-        for (x, y) in xs.iter().zip(ys) {
-            let difference = x.load(simd) - y.load(simd);
+    let (own, other) = (&x.blocks[..], &y.blocks[..]);
+    macro_rules! add {
+        ($difference:expr) => {{
+            let difference = $difference;
             sum += if SQUARED { difference * difference } else { difference.abs() };
+        }};
+    }
+    // Supports come in runs, and a loop for each kind of run is well predicted.
+    while i < xs.len() || j < ys.len() {
+        for ((a, x), (b, y)) in own[i..].iter().zip(&xs[i..]).zip(other[j..].iter().zip(&ys[j..])) {
+            if a != b {
+                break;
+            }
+            add!(x.load(simd) - y.load(simd));
+            (i, j) = (i + 1, j + 1);
         }
-        return sum.reduce_sum();
+        let next = other.get(j).copied().unwrap_or(u32::MAX);
+        while i < xs.len() && own[i] < next {
+            add!(xs[i].load(simd));
+            i += 1;
+        }
+        let next = own.get(i).copied().unwrap_or(u32::MAX);
+        while j < ys.len() && other[j] < next {
+            add!(ys[j].load(simd));
+            j += 1;
+        }
     }
-    loop {
-        let (a, b) = (x.blocks.get(i).unwrap_or(&u32::MAX), y.blocks.get(j).unwrap_or(&u32::MAX));
-        let difference = if a < b {
-            xs[i].load(simd)
-        } else if a > b {
-            ys[j].load(simd)
-        } else if i < xs.len() {
-            xs[i].load(simd) - ys[j].load(simd)
-        } else {
-            return sum.reduce_sum();
-        };
-        sum += if SQUARED { difference * difference } else { difference.abs() };
-        (i, j) = (i + usize::from(a <= b), j + usize::from(a >= b));
-    }
+    sum.reduce_sum()
 }

@@ -85,7 +85,9 @@ impl Recipe {
     /// The features on `space`. `Belief` and `Grid` have anchors of their own and ignore these.
     pub fn build(self, space: &Space, anchors: Vec<Vector>) -> Result<Arc<dyn Features>> {
         Ok(match self {
-            Self::Shepard { metric } => Arc::new(shepard::Shepard::new(space, anchors, metric, 4)),
+            Self::Shepard { metric } => {
+                Arc::new(shepard::Shepard::new(space, anchors, metric, shepard::NEIGHBOURS))
+            }
             Self::Aggregation { metric } => {
                 Arc::new(shepard::Shepard::new(space, anchors, metric, 1))
             }

@@ -46,7 +46,8 @@ impl Pool {
     pub fn spread(&self, space: &Space, metric: Metric, anchors: &mut Vec<Vector>, more: usize) {
         let (index, mut search) = (Index::new(space, &self.states, metric), Search::default());
         let mut distances = index.far();
-        anchors.iter().for_each(|anchor| index.approach(anchor, &mut distances, &mut search));
+        // The latest anchors are the likeliest to be near, and so spare measuring the vertices.
+        anchors.iter().rev().for_each(|anchor| index.approach(anchor, &mut distances, &mut search));
         let priority = |distances: &[f64], number: usize| {
             // Before the first anchor every distance is infinite, and the weights alone decide.
             let distance = distances[number].min(1e9);

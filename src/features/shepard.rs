@@ -1,7 +1,15 @@
 //! Shepard's interpolation among the nearest anchors. With one neighbour it is state aggregation.
 
+use std::hint::select_unpredictable;
+
 use super::{Evaluator, Features, Index, Metric, Recipe, Search};
 use crate::mdp::{Space, Vector};
+
+/// How many anchors Shepard's features interpolate among.
+pub const NEIGHBOURS: usize = 4;
+
+/// In no metric and no space that can be loaded are two states that count as one so far apart.
+const MAY_BE_SAME: f64 = 0.06;
 
 pub struct Shepard {
     anchors: Vec<Vector>,
@@ -25,16 +33,22 @@ impl Features for Shepard {
         let mut search = Search::default();
         Box::new(move |state, features| {
             let nearest = self.index.nearest(state, self.neighbours, &mut search);
-            let (least, first) = nearest[0];
+            // In the anchors' order, which spares the vector any insertion.
+            let mut ordered = [(f64::INFINITY, 0); NEIGHBOURS];
+            for &found in nearest {
+                ordered[nearest.iter().filter(|other| other.1 < found.1).count()] = found;
+            }
+            let nearer = |a: (f64, usize), b: (f64, usize)| select_unpredictable(b.0 < a.0, b, a);
+            let (least, first) = ordered.into_iter().fold(ordered[0], nearer);
             features.clear();
-            if least == 0.0 || state.is_same(&self.anchors[first]) {
+            if least == 0.0 || least < MAY_BE_SAME && state.is_same(&self.anchors[first]) {
                 return features.add(first, 1.0);
             }
             // d⁻⁴ relative to the nearest anchor's, which cannot overflow.
-            let weight = |distance: f64| ((least / distance) * (least / distance)).powi(2);
-            let total: f64 = nearest.iter().map(|&(distance, _)| weight(distance)).sum();
-            for &(distance, anchor) in nearest {
-                features.add(anchor, weight(distance) / total);
+            let weights = ordered.map(|(distance, _)| ((least / distance).powi(2)).powi(2));
+            let total: f64 = weights.iter().sum();
+            for ((_, anchor), weight) in ordered.into_iter().zip(weights) {
+                features.add(anchor, weight / total);
             }
         })
     }

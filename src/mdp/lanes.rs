@@ -113,6 +113,16 @@ pub(crate) fn prefetch<S: Simd, T>(simd: S, item: &T) {
     let _ = (simd, item);
 }
 
+/// The places of the bits that are set, in increasing order.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
 /// The larger of two numbers in one instruction: `f64::max` takes three, to treat NaN.
 #[inline(always)]
 pub(crate) fn larger(a: f64, b: f64) -> f64 {

@@ -1,0 +1,121 @@
+//! The few nearest points.
+
+use fearless_simd::{i32x16, prelude::*};
+
+use super::sheet::{PLACES, Probe, Scores, marked, rounded_up, unrounded};
+use super::{Index, Search};
+use crate::mdp::Vector;
+use crate::mdp::lanes::vectorised;
+
+impl Index {
+    /// The `count` nearest points, at most 8, as (distance, number), in no set order. Ties go to
+    /// the lower number. In Hellinger distance, points that share no entry with `state` are all
+    /// equally irrelevant: they are left out, unless there are no others.
+    pub fn nearest<'s>(
+        &self,
+        state: &Vector,
+        count: usize,
+        search: &'s mut Search,
+    ) -> &'s [(f64, usize)] {
+        search.found.clear();
+        vectorised!(simd => {
+            self.screen(simd, state, search);
+            let least = self.shortlist(simd, count, search);
+            for (sheet, scores) in &search.opened {
+                for slot in marked(*sheet, scores.load(simd).simd_ge(least).to_bitmask()) {
+                    search.found.push(self.measure(simd, slot, &search.query));
+                }
+            }
+
+        });
+        let found = &mut search.found;
+        if found.is_empty() {
+            found.extend((0..count.min(self.slots.len())).map(|id| (1.0, id)));
+        } else if found.len() > count {
+            // Floats that are not negative are ordered as their bits are.
+            found.select_nth_unstable_by_key(count, |&(distance, id)| (distance.to_bits(), id));
+            found.truncate(count);
+        }
+        found
+    }
+
+    /// Opens the sheets that may hold one of the `count` nearest points, and returns the score
+    /// that such a point has at least.
+    #[inline(always)]
+    fn shortlist<S: Simd>(&self, simd: S, count: usize, search: &mut Search) -> i32 {
+        let Search { query, probe, bounds, opened, .. } = search;
+        // Each place's best score belongs to a different point.
+        let mut best = i32x16::splat(simd, 0);
+        opened.clear();
+        // The two likeliest sheets go first, and then rule out most of the others.
+        for _ in 0..self.sheets.len().min(2) {
+            let sheet = take_highest(simd, bounds);
+            let scores = self.relevant(simd, sheet, probe);
+            opened.push((sheet, Scores(scores.to_array())));
+            best = best.max(scores);
+        }
+        let mut least = self.rival(reached_by(count, best), query, probe);
+        for (page, bounds) in bounds.iter().enumerate() {
+            let known = opened.len();
+            let needed = self.envelopes[page].floor(simd, self.metric).max(least);
+            for sheet in marked(page, bounds.load(simd).simd_ge(needed).to_bitmask()) {
+                let scores = self.relevant(simd, sheet, probe);
+                if scores.simd_ge(least).any_true() {
+                    opened.push((sheet, Scores(scores.to_array())));
+                    best = best.max(scores);
+                }
+            }
+            if opened.len() > known {
+                least = self.rival(reached_by(count, best), query, probe);
+            }
+        }
+        least
+    }
+
+    /// The scores on a sheet, without those of irrelevant points.
+    #[inline(always)]
+    fn relevant<S: Simd>(&self, simd: S, sheet: usize, probe: &Probe) -> i32x16<S> {
+        let sheet = &self.sheets[sheet];
+        let scores = sheet.scores(simd, self.metric, probe);
+        let relevant = scores.simd_ge(sheet.floor(simd, self.metric));
+        relevant.select(scores, i32x16::splat(simd, Scores::NONE))
+    }
+
+    /// The least score of a point that may be as near as one with this `score`.
+    #[inline(always)]
+    fn rival(&self, score: i32, query: &Vector, probe: &Probe) -> i32 {
+        let blocks = query.blocks.len();
+        let between = (blocks + self.longest).min(self.blocks);
+        probe.own
+            - rounded_up(self.metric, unrounded(self.metric, probe.own - score, between), blocks)
+    }
+}
+
+/// The `count`-th highest of the scores, which are not negative.
+#[inline(always)]
+fn reached_by<S: Simd>(count: usize, mut scores: i32x16<S>) -> i32 {
+    let (mut top, mut counted) = (0, 0);
+    while counted < count {
+        top = scores.reduce_max();
+        let at_the_top = scores.simd_eq(top);
+        counted += at_the_top.to_bitmask().count_ones() as usize;
+        scores = at_the_top.select(i32x16::splat(scores.simd, 0), scores);
+    }
+    top
+}
+
+/// Strikes out the highest of all the scores, and returns where it was.
+#[inline(always)]
+fn take_highest<S: Simd>(simd: S, pages: &mut [Scores]) -> usize {
+    let (mut best, mut best_page) = (i32x16::splat(simd, Scores::NONE), i32x16::splat(simd, 0));
+    for (page, scores) in (0..).zip(&*pages) {
+        best_page = scores.load(simd).simd_gt(best).select(i32x16::splat(simd, page), best_page);
+        best = best.max(scores.load(simd));
+    }
+    let place = best.simd_eq(best.reduce_max()).to_bitmask().trailing_zeros() as usize % PLACES;
+    let (page, scores) = (best_page[place] as usize, &mut pages[best_page[place] as usize]);
+    // Writing one number and then reading all sixteen would stall the processor.
+    let struck = i32x16::from_fn(simd, |place| place as i32).simd_eq(place as i32);
+    struck.select(i32x16::splat(simd, Scores::NONE), scores.load(simd)).store_array(&mut scores.0);
+    page * PLACES + place
+}
