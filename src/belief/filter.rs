@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use fearless_simd::{f64x4, prelude::*};
 
+use super::moves::Moves;
 use super::prediction::Prediction;
-use super::tiles::Tiles;
+use super::tables::Tables;
 use crate::Rng;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+use crate::mdp::lanes::{Lanes, WIDTH, ones, prefetch, vectorised};
 use crate::model::Pomdp;
 
 /// The Bayes filter of a model. It allocates nothing once its buffers have grown.
@@ -18,7 +19,9 @@ use crate::model::Pomdp;
 #[derive(Clone)]
 pub struct Filter {
     model: Pomdp,
-    tiles: Option<Arc<Tiles>>,
+    /// By action.
+    moves: Arc<[Moves]>,
+    tables: Option<Arc<Tables>>,
     prediction: Prediction,
     /// The unnormalised belief after each observation; empty between calls.
     branches: Vec<Vector>,
@@ -32,7 +35,8 @@ impl Filter {
     pub fn new(model: &Pomdp) -> Self {
         Self {
             model: model.clone(),
-            tiles: Tiles::new(model).map(Arc::new),
+            moves: (0..model.actions().len()).map(|action| Moves::new(model, action)).collect(),
+            tables: Tables::new(model).map(Arc::new),
             prediction: Prediction::new(model.states().len()),
             branches: Vec::new(),
             seen: Vec::new(),
@@ -42,11 +46,11 @@ impl Filter {
 
     /// `r̂(b, a)`, the expected reward.
     pub fn reward(&self, belief: &Vector, action: usize) -> f64 {
-        match &self.tiles {
-            Some(tiles) => {
-                let (from, rewards) = tiles.rewards(action);
-                vectorised!(simd => belief.dot_with(simd, from, rewards))
-            }
+        match &self.tables {
+            Some(tables) => tables.rewards(action).map_or(0.0, |rewards| {
+                let add = |sum, (block, &masses): (usize, &Lanes)| sum + masses * rewards[block];
+                belief.view().by_block().fold(Lanes::ZERO, add).sum()
+            }),
             None => belief.iter().map(|(s, p)| p * self.model.expected_reward(action, s)).sum(),
         }
     }
@@ -61,7 +65,7 @@ impl Filter {
         next: &mut Vector,
     ) -> f64 {
         vectorised!(simd => {
-            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+            self.prediction.make(simd, &self.model, &self.moves[action], belief, action);
             self.correct(simd, action, observation, next)
         })
     }
@@ -75,10 +79,10 @@ impl Filter {
         next: &mut Vector,
     ) -> usize {
         vectorised!(simd => {
-            self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+            self.prediction.make(simd, &self.model, &self.moves[action], belief, action);
             self.hidden = self.prediction.draw(simd, rng);
-            let observation = match &self.tiles {
-                Some(tiles) => tiles.draw_signal(action, self.hidden, rng),
+            let observation = match &self.tables {
+                Some(tables) => tables.signals.draw(tables.row(action, self.hidden), rng.bits()).1,
                 None => rng.pick(self.model.emission(action, self.hidden).iter()).expect("a row sums to 1"),
             };
             self.correct(simd, action, observation, next);
@@ -95,16 +99,18 @@ impl Filter {
         rng: &mut Rng,
         next: &mut Vector,
     ) {
-        let probability = vectorised!(simd => match &self.tiles {
-                    Some(tiles) => {
-                        self.hidden = tiles.draw_move(action, self.hidden, rng);
-                        self.prediction.make(simd, &self.model, Some(tiles), belief, action);
-        let observation = tiles.draw_signal(action, self.hidden, rng);
-                        self.correct(simd, action, observation, next)
-                    }
-                    None => 0.0,
-                });
-        // With tiles, this means that the true state's mass in the belief has underflowed.
+        let probability = vectorised!(simd => {
+            let Some(tables) = &self.tables else { return 0.0 };
+            self.hidden = tables.moves.draw(tables.row(action, self.hidden), rng.bits()).1;
+            // The prediction is made while the memory for this draw and the next arrives.
+            let signal = tables.signals.throw(tables.row(action, self.hidden), rng.bits()).1;
+            prefetch(simd, tables.signals.slot(signal));
+            tables.moves.prefetch(simd, tables.row(0, self.hidden));
+            self.prediction.make(simd, &self.model, &self.moves[action], belief, action);
+            let observation = tables.signals.land(signal);
+            self.correct(simd, action, observation, next)
+        });
+        // With tables, this means that the true state's mass in the belief has underflowed.
         if probability == 0.0 {
             self.draw(belief, action, rng, next);
         }
@@ -129,16 +135,12 @@ impl Filter {
         visit: &mut dyn FnMut(usize, f64, &Vector),
     ) {
         vectorised!(simd => {
-                    self.prediction.make(simd, &self.model, self.tiles.as_deref(), belief, action);
+                    self.prediction.make(simd, &self.model, &self.moves[action], belief, action);
                     self.correct_for_all(simd, action);
                     for z in self.seen.drain(..) {
                         let branch = &mut self.branches[z as usize];
-                        let mut sum = f64x4::splat(simd, 0.0);
-                        for lanes in &branch.lanes {
-        sum += lanes.load(simd);
-        }
-                        let probability = normalise(simd, branch, sum.reduce_sum());
-                        if probability > 0.0 {
+                        let probability = normalise(simd, branch);
+        if probability > 0.0 {
                             visit(z as usize, probability, branch);
                         }
                         branch.clear();
@@ -155,64 +157,66 @@ impl Filter {
         observation: usize,
         next: &mut Vector,
     ) -> f64 {
-        let Prediction { masses, spans, .. } = &mut self.prediction;
-        let room = spans.iter().map(|span| span.len()).sum();
-        next.blocks.resize(room, 0);
-        next.lanes.resize(room, Lanes::ZERO);
-        let (blocks, lanes) = (&mut next.blocks[..room], &mut next.lanes[..room]);
-        let zero = f64x4::splat(simd, 0.0);
-        let (mut kept, mut total) = (0, zero);
-
-        macro_rules! keep {
-            ($block:expr, $joint:expr) => {{
-                let joint = $joint;
-                if joint.simd_ne(zero).any_true() {
-                    blocks[kept] = $block as u32;
-                    lanes[kept].store(joint);
-                    kept += 1;
-                    total += joint;
-                }
-            }};
-        }
-        for span in spans.iter() {
+        let (masses, spans) = (&mut self.prediction.masses[..], &self.prediction.spans[..]);
+        let (mut totals, mut room) = (f64x4::splat(simd, 0.0), 0);
+        for span in spans {
             let masses = &mut masses[span.clone()];
-            if let Some(tiles) = &self.tiles {
-                let likelihood = &tiles.likelihood(action, observation)[span.clone()];
-                for (at, (mass, likelihood)) in masses.iter_mut().zip(likelihood).enumerate() {
-                    keep!(span.start + at, mass.load(simd) * likelihood.load(simd));
-                    mass.store(zero);
+            room += masses.len();
+            if let Some(tables) = &self.tables {
+                let likelihood = &tables.likelihood(action, observation)[span.clone()];
+                for (mass, likelihood) in masses.iter_mut().zip(likelihood) {
+                    mass.store(mass.load(simd) * likelihood.load(simd));
+                    totals += mass.load(simd);
                 }
                 continue;
             }
             for (block, mass) in span.clone().zip(masses) {
-                let mut joint = std::mem::take(mass);
-                for (state, mass) in
-                    (block * WIDTH..).zip(&mut joint.0).filter(|(_, mass)| **mass > 0.0)
-                {
-                    *mass *= self.model.emission(action, state).get(observation);
+                let mut likelihood = f64x4::splat(simd, 0.0);
+                for lane in ones(mass.load(simd).simd_ne(0.0).to_bitmask()) {
+                    let row = self.model.emission(action, block * WIDTH + lane);
+                    likelihood += Lanes::one(simd, lane, row.get(observation));
                 }
-                keep!(block, joint.load(simd));
+                mass.store(mass.load(simd) * likelihood);
+                totals += mass.load(simd);
+            }
+        }
+
+        next.blocks.resize(room, 0);
+        next.lanes.resize(room, Lanes::ZERO);
+        let (blocks, lanes) = (&mut next.blocks[..room], &mut next.lanes[..room]);
+        let (total, mut kept) = (Total::new(totals.reduce_sum()), 0);
+        for span in spans {
+            for (block, mass) in (span.start as u32..).zip(&mut masses[span.clone()]) {
+                // A zero block is overwritten by the next: a branch here would be mispredicted.
+                blocks[kept] = block;
+                lanes[kept].store(total.share(mass.load(simd)));
+                kept += usize::from(mass.load(simd).simd_ne(0.0).any_true());
+                mass.store(f64x4::splat(simd, 0.0));
             }
         }
         next.blocks.truncate(kept);
         next.lanes.truncate(kept);
-        normalise(simd, next, total.reduce_sum())
+        if let [only] = &mut next.lanes[..] {
+            only.store(totals / total.sum);
+        }
+        total.sum
     }
 
     /// The same for every observation at once, into `branches`, and without normalising.
     #[inline(always)]
     fn correct_for_all<S: Simd>(&mut self, simd: S, action: usize) {
-        let Self { model, tiles, prediction, branches, seen, .. } = self;
+        let Self { model, tables, prediction, branches, seen, .. } = self;
         branches.resize_with(model.observations().len(), Vector::default);
         for block in prediction.spans.iter().cloned().flatten() {
             let masses = std::mem::take(&mut prediction.masses[block]);
-            if let Some(tiles) = tiles.as_ref().filter(|_| !masses.is_zero()) {
-                for &z in tiles.emitted(action, block) {
-                    let joint =
-                        masses.load(simd) * tiles.likelihood(action, z as usize)[block].load(simd);
+            if let Some(tables) = tables.as_ref().filter(|_| !masses.is_zero()) {
+                for (z, likelihood) in tables.emitted(action, block) {
+                    let joint = masses.load(simd) * likelihood.load(simd);
                     if joint.simd_ne(0.0).any_true() {
                         let branch = &mut branches[z as usize];
-                        seen.extend(branch.blocks.is_empty().then_some(z));
+                        if branch.blocks.is_empty() {
+                            seen.push(z);
+                        }
                         branch.blocks.push(block as u32);
                         branch.lanes.push(Lanes(joint.to_array()));
                     }
@@ -230,26 +234,80 @@ impl Filter {
     }
 }
 
-/// Divides by `total`, the sum, and returns it.
-#[inline(always)]
-fn normalise<S: Simd>(simd: S, belief: &mut Vector, total: f64) -> f64 {
-    // The reciprocal of a subnormal number overflows, and a lone state should get exactly 1.
-    let (divides, reciprocal) = (total < f64::MIN_POSITIVE || belief.lanes.len() == 1, 1.0 / total);
-    for lanes in &mut belief.lanes {
-        lanes.store(if divides { lanes.load(simd) / total } else { lanes.load(simd) * reciprocal });
+/// A sum to divide by.
+#[derive(Clone, Copy)]
+struct Total {
+    sum: f64,
+    reciprocal: f64,
+}
+
+impl Total {
+    #[inline(always)]
+    fn new(sum: f64) -> Self {
+        Self { sum, reciprocal: 1.0 / sum }
     }
-    total
+
+    /// May be a rounding off, so a belief of one block is divided properly: a lone state should
+    /// get exactly 1.
+    #[inline(always)]
+    fn share<S: Simd>(self, masses: f64x4<S>) -> f64x4<S> {
+        // The reciprocal of a subnormal number overflows.
+        if self.sum < f64::MIN_POSITIVE { masses / self.sum } else { masses * self.reciprocal }
+    }
+}
+
+/// Divides by the sum, and returns it.
+#[inline(always)]
+fn normalise<S: Simd>(simd: S, belief: &mut Vector) -> f64 {
+    let mut totals = f64x4::splat(simd, 0.0);
+    for lanes in &belief.lanes {
+        totals += lanes.load(simd);
+    }
+    let total = Total::new(totals.reduce_sum());
+    match &mut belief.lanes[..] {
+        [only] => only.store(totals / total.sum),
+        all => {
+            for lanes in all {
+                lanes.store(total.share(lanes.load(simd)));
+            }
+        }
+    }
+    total.sum
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// An action for each layout: one dense, one banded and one scattered.
+    fn mixed(states: usize) -> Pomdp {
+        let mut rng = Rng::stream(2, "test", 0);
+        let mut row = |length: usize, columns: Vec<usize>| {
+            let mut row = vec![0.0; length];
+            columns.into_iter().for_each(|column| row[column % length] += 0.1 + rng.uniform());
+            let sum: f64 = row.iter().sum();
+            row.into_iter().map(|weight| weight / sum).collect::<Vec<_>>()
+        };
+        let columns = |action, s: usize| match action {
+            0 => (0..states).collect(),
+            1 => vec![s, s + 1],
+            _ => vec![s * 37, s * s + 101],
+        };
+        let transitions: Vec<Vec<_>> =
+            (0..3).map(|a| (0..states).map(|s| row(states, columns(a, s))).collect()).collect();
+        let emissions = vec![(0..states).map(|s| row(5, vec![s, s / 3])).collect(); 3];
+        let rewards = vec![row(states, (9..30).collect()); 3];
+        Pomdp::from_dense(&transitions, &emissions, &rewards, &row(states, vec![1, 50]), 0.9)
+            .unwrap()
+    }
+
     #[test]
-    fn the_filter_for_large_models_agrees_with_the_tiled_one() {
-        let model = crate::builtin::load("grid-4x3").unwrap();
+    fn every_layout_agrees_with_the_models_own_rows() {
+        let model = mixed(203);
         let mut tiled = Filter::new(&model);
-        let mut plain = Filter { tiles: None, ..tiled.clone() };
+        assert!(matches!(*tiled.moves, [Moves::Panels(_), Moves::Tiles(_), Moves::Rows]));
+        let moves = [Moves::Rows, Moves::Rows, Moves::Rows].into();
+        let mut plain = Filter { moves, tables: None, ..tiled.clone() };
         let (mut belief, mut next, mut other) =
             (model.start(), Vector::default(), Vector::default());
         let mut rng = Rng::stream(1, "test", 0);

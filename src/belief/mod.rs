@@ -13,9 +13,11 @@
 
 mod filter;
 mod mdp;
+mod moves;
 mod prediction;
-mod tiles;
+mod tables;
 mod track;
+mod wide;
 
 pub use filter::Filter;
 pub use mdp::BeliefMdp;

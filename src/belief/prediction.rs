@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::tiles::{Place, Tiles};
+use super::moves::{Moves, PANEL, Place, Tile, Tiles};
 use crate::Rng;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::lanes::{Lanes, WIDTH, ones};
 use crate::model::Pomdp;
 
 /// The law of the next state before anything is observed.
@@ -17,8 +17,9 @@ pub struct Prediction {
     pub masses: Vec<Lanes>,
     /// The blocks outside these increasing ranges are zero.
     pub spans: Vec<Range<usize>>,
-    /// Without tiles, one bit for each block that was added to.
+    /// While rows are added up: one bit for each block that was added to, and for each such word.
     touched: Vec<u64>,
+    touched_words: Vec<u64>,
 }
 
 impl Prediction {
@@ -28,23 +29,57 @@ impl Prediction {
             masses: vec![Lanes::ZERO; blocks],
             spans: Vec::new(),
             touched: vec![0; blocks.div_ceil(64)],
+            touched_words: vec![0; blocks.div_ceil(64 * 64)],
         }
     }
 
+    /// `moves` are those of `action`.
     #[inline(always)]
     pub fn make<S: Simd>(
         &mut self,
         simd: S,
         model: &Pomdp,
-        tiles: Option<&Tiles>,
+        moves: &Moves,
         belief: &Vector,
         action: usize,
     ) {
         self.spans.clear();
-        let Some(tiles) = tiles else { return self.make_from_rows(model, belief, action) };
-        let (masses, distinct, mut reached) = (&mut self.masses[..], &tiles.tiles[..], 0);
-        for (first, run) in belief.runs() {
-            let (places, reach) = tiles.leaving(action, first..first + run.len());
+        match moves {
+            Moves::Rows => self.by_rows(simd, model, belief, action),
+            Moves::Tiles(tiles) => self.by_tiles(simd, tiles, belief),
+            Moves::Panels(panels) => self.by_panels(simd, panels, belief),
+        }
+    }
+
+    #[inline(always)]
+    fn by_rows<S: Simd>(&mut self, simd: S, model: &Pomdp, belief: &Vector, action: usize) {
+        let (masses, touched) = (&mut self.masses[..], &mut self.touched[..]);
+        let words = &mut self.touched_words[..];
+        for (block, lanes) in belief.view().by_block() {
+            for lane in ones(lanes.load(simd).simd_ne(0.0).to_bitmask()).map(|lane| lane % WIDTH) {
+                let row = model.transition(action, block * WIDTH + lane);
+                for (&next, p) in row.columns.iter().zip(row.probabilities) {
+                    let (next, to) = (next as usize, next as usize / WIDTH);
+                    masses[to].increase(Lanes::one(simd, next % WIDTH, lanes.0[lane] * p));
+                    touched[to / 64] |= 1 << (to % 64);
+                    words[to / 4096] |= 1 << (to / 64 % 64);
+                }
+            }
+        }
+        for (first, bits) in (0..).step_by(64).zip(words) {
+            for word in ones(std::mem::take(bits)).map(|word| first + word) {
+                for run in runs(std::mem::take(&mut touched[word])) {
+                    self.spans.push(word * 64 + run.start..word * 64 + run.end);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn by_tiles<S: Simd>(&mut self, simd: S, tiles: &Tiles, belief: &Vector) {
+        let (masses, distinct, mut reached) = (&mut self.masses[..], &tiles.distinct[..], 0u64);
+        for (first, run) in belief.view().runs() {
+            let (places, reach) = tiles.leaving(first..first + run.len());
             reached |= reach;
             for &Place { from, to, tile } in places {
                 let rows = &distinct[tile as usize];
@@ -57,34 +92,30 @@ impl Prediction {
                 mass.increase(flow);
             }
         }
-        self.note(reached, 0, tiles.region());
+        for run in runs(reached) {
+            self.spans.push(run.start * tiles.region..(run.end * tiles.region).min(masses.len()));
+        }
     }
 
-    fn make_from_rows(&mut self, model: &Pomdp, belief: &Vector, action: usize) {
-        let (mut first, mut last) = (usize::MAX, 0);
-        for (state, mass) in belief.iter() {
-            for (next, p) in model.transition(action, state).iter() {
-                let block = next / WIDTH;
-                self.masses[block].0[next % WIDTH] += mass * p;
-                self.touched[block / 64] |= 1 << (block % 64);
-                (first, last) = (first.min(block), last.max(block));
+    #[inline(always)]
+    fn by_panels<S: Simd>(&mut self, simd: S, panels: &[[Tile; PANEL]], belief: &Vector) {
+        let blocks = self.masses.len();
+        for (masses, panel) in self.masses.chunks_mut(PANEL).zip(panels.chunks(blocks)) {
+            // Two sums for each block, since one would wait for each addition to finish.
+            let mut sums = [[f64x4::splat(simd, 0.0); 2]; PANEL];
+            for (block, Lanes(weights)) in belief.view().by_block() {
+                for (sums, rows) in sums.iter_mut().zip(&panel[block]) {
+                    for lane in 0..WIDTH {
+                        sums[lane % 2] =
+                            rows[lane].load(simd).mul_add_precise(weights[lane], sums[lane % 2]);
+                    }
+                }
+            }
+            for (mass, [even, odd]) in masses.iter_mut().zip(sums) {
+                mass.store(even + odd);
             }
         }
-        for word in first / 64..last / 64 + 1 {
-            let bits = std::mem::take(&mut self.touched[word]);
-            self.note(bits, word * 64, 1);
-        }
-    }
-
-    /// Adds a span for each run of set bits, where a bit stands for `size` blocks from `origin`.
-    #[inline(always)]
-    fn note(&mut self, mut bits: u64, origin: usize, size: usize) {
-        while bits != 0 {
-            let carried = bits.wrapping_add(bits & bits.wrapping_neg());
-            let (first, end) = (bits.trailing_zeros() as usize, carried.trailing_zeros() as usize);
-            self.spans.push(origin + first * size..(origin + end * size).min(self.masses.len()));
-            bits &= carried;
-        }
+        self.spans.push(0..blocks);
     }
 
     /// Draws a state: its lane first, then its block, so that the scan is a quarter as long.
@@ -118,4 +149,17 @@ impl Prediction {
             .rfind(|state| self.masses[state / WIDTH].0[state % WIDTH] > 0.0)
             .unwrap_or(0)
     }
+}
+
+/// The runs of set bits, in increasing order.
+#[inline(always)]
+fn runs(mut bits: u64) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        // Adding its lowest bit to a run of ones carries to the run's end.
+        let carried = bits.wrapping_add(bits & bits.wrapping_neg());
+        let run = bits.trailing_zeros() as usize..carried.trailing_zeros() as usize;
+        let found = bits != 0;
+        bits &= carried;
+        found.then_some(run)
+    })
 }

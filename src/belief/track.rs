@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::wide::Wide;
 use crate::base::text::number;
 use crate::model::Pomdp;
 use crate::{Error, Result};
@@ -66,16 +67,19 @@ pub fn track(model: &Pomdp, history: &[(usize, usize)], start: Option<usize>) ->
         let mut reached = Vec::new();
         for (state, mass) in belief.drain(..) {
             for (next, p) in model.transition(action, state).iter() {
-                if sums[next].is_zero() {
+                let (sum, flow) = (&mut sums[next], mass.times(p.into()));
+                if sum.is_zero() {
                     reached.push(next);
+                    *sum = flow;
+                } else {
+                    *sum = sum.plus(flow);
                 }
-                sums[next] = sums[next].plus(mass.times(p.into()));
             }
         }
         for next in reached {
             let mass = std::mem::replace(&mut sums[next], Wide::ZERO);
-            let shown = model.emission(action, next).iter().find(|&(shown, _)| shown == z);
-            belief.extend(shown.map(|(_, p)| (next, mass.times(p.into()))));
+            let shown = model.emission(action, next).get(z);
+            belief.extend((shown > 0.0).then(|| (next, mass.times(shown.into()))));
         }
         let total = belief.iter().fold(Wide::ZERO, |total, &(_, mass)| total.plus(mass));
         let action = model.actions().name(action).into();
@@ -97,66 +101,6 @@ pub fn track(model: &Pomdp, history: &[(usize, usize)], start: Option<usize>) ->
         });
     }
     Ok(track)
-}
-
-/// A probability `value · SMALL^depth`, which cannot underflow.
-#[derive(Clone, Copy)]
-struct Wide {
-    value: f64,
-    depth: i64,
-}
-
-/// 2⁻²⁵⁶. A power of two, so that scaling by it rounds nothing.
-const SMALL: f64 = f64::from_bits((1023 - 256) << 52);
-
-impl Wide {
-    const ZERO: Self = Self { value: 0.0, depth: i64::MAX / 2 };
-
-    fn new(mut value: f64, mut depth: i64) -> Self {
-        while value > 0.0 && value < SMALL {
-            (value, depth) = (value / SMALL, depth + 1);
-        }
-        while value > 1.0 && depth > 0 {
-            (value, depth) = (value * SMALL, depth - 1);
-        }
-        Self { value, depth }
-    }
-
-    fn is_zero(self) -> bool {
-        self.value == 0.0
-    }
-
-    /// The value in units of `SMALL^depth`, for a depth no greater than its own.
-    fn at(self, depth: i64) -> f64 {
-        (depth..self.depth).take(6).fold(self.value, |value, _| value * SMALL)
-    }
-
-    fn plus(self, other: Self) -> Self {
-        let depth = self.depth.min(other.depth);
-        Self::new(self.at(depth) + other.at(depth), depth)
-    }
-
-    fn times(self, other: Self) -> Self {
-        Self::new(self.value * other.value, self.depth + other.depth)
-    }
-
-    fn over(self, total: Self) -> Self {
-        Self::new(self.value / total.value, self.depth - total.depth)
-    }
-
-    fn rounded(self) -> f64 {
-        self.at(0)
-    }
-
-    fn ln(self) -> f64 {
-        self.value.ln() + self.depth as f64 * SMALL.ln()
-    }
-}
-
-impl From<f64> for Wide {
-    fn from(value: f64) -> Self {
-        Self::new(value, 0)
-    }
 }
 
 impl Track {

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Statistic;
 use super::figures::{FigureKind, FigurePlan};
 use super::folder::Folder;
 use super::plan::Plan;
 use super::report::MOST_ROWS;
 use super::results::Results;
-use super::{Statistic, grouped_by};
+use crate::base::files::abridged;
 use crate::base::text::{counted, listed};
 use crate::plot::{Format, Style, Table};
 use crate::{Error, Monitor, Result};
@@ -152,18 +153,7 @@ impl fmt::Display for Drawn {
         if let Some(table) = self.table.as_ref().filter(|table| table.rows.len() <= MOST_ROWS) {
             writeln!(f, "{table}")?;
         }
-        let name =
-            |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let split = |path: &PathBuf| {
-            let name = name(path);
-            let stem = name.rsplit_once('.').map(|(stem, _)| stem.trim_end_matches(".caption"));
-            let (stem, ending) = name.split_at(stem.map_or(name.len(), str::len));
-            (path.with_file_name(stem), ending.trim_start_matches('.').to_owned())
-        };
-        for (stem, files) in grouped_by(self.files.iter().map(split), |(stem, _)| stem.clone()) {
-            let endings: Vec<_> = files.into_iter().map(|(_, ending)| ending).collect();
-            writeln!(f, "{}.{{{}}}", stem.display(), endings.join(","))?;
-        }
-        Ok(())
+        let files = abridged(self.files.iter().map(PathBuf::as_path));
+        files.iter().try_for_each(|files| writeln!(f, "{files}"))
     }
 }

@@ -23,8 +23,7 @@ impl Measure {
     /// A run that diverged is endlessly far from its limit, but still has a last policy.
     pub fn of(self, run: &Run) -> f64 {
         match self {
-            Self::Error if run.diverged_at.is_some() => f64::INFINITY,
-            Self::Error => run.errors.last().copied().unwrap_or(f64::NAN),
+            Self::Error => run.final_error(),
             Self::Return => run.final_return.mean,
         }
     }

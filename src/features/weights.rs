@@ -2,15 +2,14 @@
 
 use fearless_simd::{f64x4, prelude::*};
 
-use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+use crate::mdp::{Vector, View};
 
 /// One number for each anchor and action.
 #[derive(Clone, Debug)]
 pub struct Weights {
     actions: usize,
-    blocks: usize,
-    /// By action, then by block of anchors.
+    /// By block of anchors, then by action.
     pub lanes: Vec<Lanes>,
 }
 
@@ -21,10 +20,10 @@ impl Weights {
         let mut lanes = vec![Lanes::ZERO; blocks * actions];
         for (anchor, row) in flat.chunks(actions).enumerate() {
             for (action, &x) in row.iter().enumerate() {
-                lanes[action * blocks + anchor / WIDTH].0[anchor % WIDTH] = x;
+                lanes[anchor / WIDTH * actions + action].0[anchor % WIDTH] = x;
             }
         }
-        Self { actions, blocks, lanes }
+        Self { actions, lanes }
     }
 
     /// The inverse of [`new`](Self::new).
@@ -39,32 +38,22 @@ impl Weights {
     /// Where a block of anchors and an action lie in [`lanes`](Self::lanes).
     #[inline(always)]
     pub fn place(&self, block: usize, action: usize) -> usize {
-        action * self.blocks + block
+        block * self.actions + action
     }
 
     /// `Q_θ(x, a)`, given the features of `x`.
     #[inline(always)]
-    pub fn value<S: Simd>(&self, simd: S, features: &Vector, action: usize) -> f64 {
-        if let ([block], [lanes]) = (&features.blocks[..], &features.lanes[..]) {
-            return (lanes.load(simd) * self.lanes[self.place(*block as usize, action)].load(simd))
-                .reduce_sum();
-        }
-        features.dot_with(simd, 0, &self.lanes[self.place(0, action)..])
+    pub fn value<S: Simd>(&self, simd: S, features: View, action: usize) -> f64 {
+        self.sums::<S, 1>(simd, features, action)[0].reduce_sum()
     }
 
     /// `Q_θ(x, ·)`, given the features of `x`.
     pub fn values(&self, features: &Vector, values: &mut [f64]) {
-        vectorised!(simd => self.values_with(simd, features, values));
+        vectorised!(simd => self.values_with(simd, features.view(), values));
     }
 
     #[inline(always)]
-    pub fn values_with<S: Simd>(&self, simd: S, features: &Vector, values: &mut [f64]) {
-        if features.blocks.len() == 1 {
-            for (action, value) in values.iter_mut().enumerate() {
-                *value = self.value(simd, features, action);
-            }
-            return;
-        }
+    pub fn values_with<S: Simd>(&self, simd: S, features: View, values: &mut [f64]) {
         // The sums for several actions stay in registers, and share each load of the features.
         let mut first = 0;
         while first < values.len() {
@@ -83,25 +72,38 @@ impl Weights {
     fn some_values<S: Simd, const N: usize>(
         &self,
         simd: S,
-        features: &Vector,
+        features: View,
         first: usize,
         values: &mut [f64],
     ) -> usize {
-        let mut sums = [f64x4::splat(simd, 0.0); N];
-        for (block, run) in features.runs() {
-            let mut rows = [run; N];
-            for (row, action) in rows.iter_mut().zip(first..) {
-                *row = &self.lanes[self.place(block, action)..][..run.len()];
-            }
-            for (at, features) in run.iter().enumerate() {
-                for (sum, row) in sums.iter_mut().zip(rows) {
-                    *sum = features.load(simd).mul_add_precise(row[at].load(simd), *sum);
-                }
-            }
-        }
-        for (value, sum) in values[first..].iter_mut().zip(sums) {
+        let sums = self.sums::<S, N>(simd, features, first);
+        for (value, sum) in values[first..][..N].iter_mut().zip(sums) {
             *value = sum.reduce_sum();
         }
         N
+    }
+
+    /// Those values, with the lanes not yet added up.
+    #[inline(always)]
+    fn sums<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        features: View,
+        first: usize,
+    ) -> [f64x4<S>; N] {
+        let mut sums = [f64x4::splat(simd, 0.0); N];
+        let (lanes, actions) = (&self.lanes[..], self.actions);
+        assert!(first < actions && N <= actions - first);
+        for (block, run) in features.runs() {
+            let mut rows = &lanes[block * actions..];
+            for features in run {
+                let row;
+                (row, rows) = rows.split_at(actions);
+                for (sum, weights) in sums.iter_mut().zip(&row[first..][..N]) {
+                    *sum = features.load(simd).mul_add_precise(weights.load(simd), *sum);
+                }
+            }
+        }
+        sums
     }
 }

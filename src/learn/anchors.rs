@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::pilot::{Pilot, recurring};
+use super::pilot::{Pilot, mean_blocks, recurring};
 use super::plan::Plan;
 use super::settings::{AnchorSource, FeatureKind};
 use super::table::Table;
@@ -24,8 +24,21 @@ pub struct Chooser<'a> {
 }
 
 impl Chooser<'_> {
-    /// The plan's features. `chain` holds the visits of the chain that will be sampled.
-    pub fn features(&self, chain: &Pool) -> Result<Arc<dyn Features>> {
+    /// The features of each stage: the program's `own` or the plan's, and then each refinement.
+    /// `chain` holds the visits of the chain that will be sampled.
+    pub fn stages(
+        &self,
+        own: Option<Arc<dyn Features>>,
+        chain: &Pool,
+    ) -> Result<Vec<Arc<dyn Features>>> {
+        let mut stages = vec![own.map_or_else(|| self.features(chain), Ok)?];
+        for round in 0..self.plan.refine {
+            stages.push(self.refined(&stages[round as usize], chain, round.into())?);
+        }
+        Ok(stages)
+    }
+
+    fn features(&self, chain: &Pool) -> Result<Arc<dyn Features>> {
         let (space, plan) = (self.mdp.space(), self.plan);
         let count = match &plan.anchors {
             Anchors::Count(count) => *count,
@@ -52,7 +65,7 @@ impl Chooser<'_> {
                 anchors = self.fixed_anchors();
                 self.visits(count, 0, None)?.spread(&space, plan.metric, &mut anchors, count);
             }
-            Some(AnchorSource::Greedy) => anchors = self.grown(count)?,
+            Some(AnchorSource::Greedy) => anchors = self.grown(count, chain)?,
         }
         self.on(anchors)
     }
@@ -99,10 +112,16 @@ impl Chooser<'_> {
     }
 
     /// Anchors added in rounds, each from the visits of the policy that the round before gives.
-    fn grown(&self, count: usize) -> Result<Vec<Vector>> {
+    fn grown(&self, count: usize, visited: &Pool) -> Result<Vec<Vector>> {
         let (space, mut anchors) = (self.mdp.space(), self.fixed_anchors());
         let (fixed, mut greedy) = (anchors.len(), None);
-        for (round, &share) in (0..).zip(self.rounds(&self.visits(0, 0, None)?)) {
+        // The percentage of the anchors that is placed by the end of each round. Small rounds at
+        // the end mend the holes that the last policy falls into, but each costs a table.
+        let branches = self.branches_widely(visited);
+        let dear = branches || mean_blocks(visited) > 256.0;
+        let shares: &[usize] =
+            if dear { &[3, 12, 35, 100] } else { &[3, 6, 11, 18, 29, 42, 57, 73, 87, 96, 100] };
+        for (round, &share) in (0..).zip(shares) {
             let more = fixed + count * share / 100 - anchors.len();
             self.visits(more, round, greedy.as_ref())?.spread(
                 &space,
@@ -113,7 +132,10 @@ impl Chooser<'_> {
             if share < 100 && more > 0 {
                 let features = self.on(anchors.clone())?;
                 let start = self.values_at(greedy.as_ref(), &anchors);
-                let table = Table::new(self.mdp, &*features, None, self.monitor)?;
+                let table = match branches {
+                    true => Table::rough(self.mdp, &*features, self.monitor)?,
+                    false => Table::new(self.mdp, &*features, None, self.monitor)?,
+                };
                 greedy = table
                     .fixed_point(start, 1e-3, self.monitor)?
                     .map(|theta| Greedy::new(features, &theta));
@@ -122,9 +144,8 @@ impl Chooser<'_> {
         Ok(anchors)
     }
 
-    /// The percentage of the anchors that is placed by the end of each round. Small rounds at the
-    /// end mend the holes that the last policy falls into, but each costs a table.
-    fn rounds(&self, visited: &Pool) -> &'static [usize] {
+    /// Whether the `visited` states have so many successors that tables are dear.
+    fn branches_widely(&self, visited: &Pool) -> bool {
         let (mut simulator, mut successors) = (self.mdp.simulator(), 0);
         let sample: Vec<_> =
             visited.states.iter().step_by(visited.states.len().div_ceil(16)).collect();
@@ -133,11 +154,7 @@ impl Chooser<'_> {
         {
             simulator.successors(state, action, &mut |_, _| successors += 1);
         }
-        if successors <= 32 * sample.len() {
-            &[3, 6, 11, 18, 29, 42, 57, 73, 87, 96, 100]
-        } else {
-            &[3, 12, 35, 100]
-        }
+        successors > 32 * sample.len()
     }
 
     fn values_at(&self, greedy: Option<&Greedy>, anchors: &[Vector]) -> Vec<f64> {
@@ -148,8 +165,8 @@ impl Chooser<'_> {
     }
 
     /// The features with half as many anchors again, put where the Bellman residual of their own
-    /// fixed point is largest (the interpolation paper, section 4.5). `chain` is as above.
-    pub fn refined(
+    /// fixed point is largest (the interpolation paper, section 4.5).
+    fn refined(
         &self,
         features: &Arc<dyn Features>,
         chain: &Pool,

@@ -6,9 +6,9 @@ use super::driver::Learner;
 use super::plan::Plan;
 use super::settings::Sampling;
 use super::step_size::StepSize;
-use super::table::Table;
+use super::table::{Form, Table, formed};
 use crate::Rng;
-use crate::mdp::lanes::{Lanes, WIDTH, prefetch, vectorised};
+use crate::mdp::lanes::{Lanes, WIDTH, prefetch};
 use crate::mdp::successors::{Throw, split};
 use crate::policy::Behaviour;
 
@@ -25,7 +25,8 @@ pub struct AtAnchors<'a> {
     behaviour: &'a Behaviour,
     probabilities: Vec<f64>,
     theta: Vec<Lanes>,
-    counts: Vec<f64>,
+    /// Laid out as `theta` is.
+    counts: Vec<Lanes>,
     /// Under stratified sampling, the bits of each component's last draw.
     phases: Vec<u64>,
     rng: Rng,
@@ -37,7 +38,7 @@ impl<'a> AtAnchors<'a> {
         let phases = (0..stratified).map(|_| rng.bits()).collect();
         let (behaviour, mut theta) = (&plan.behaviour, Vec::new());
         table.pad(start, &mut theta);
-        let counts = vec![0.0; table.size()];
+        let counts = vec![Lanes::ZERO; theta.len()];
         let probabilities = behaviour.initial(table.actions);
         Self {
             table,
@@ -54,7 +55,15 @@ impl<'a> AtAnchors<'a> {
 
 impl Learner for AtAnchors<'_> {
     fn advance(&mut self, _now: u64, steps: u64) {
-        vectorised!(simd => advance(simd, self, steps));
+        let plain = *self.behaviour == Behaviour::Uniform && self.phases.is_empty();
+        match self.step_size {
+            StepSize::Rescaled(c) if plain => {
+                formed!(self.table, simd, form => advance(simd, form, (StepSize::Rescaled(c), true), self, steps));
+            }
+            step_size => {
+                formed!(self.table, simd, form => advance(simd, form, (step_size, false), self, steps));
+            }
+        }
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -62,60 +71,70 @@ impl Learner for AtAnchors<'_> {
     }
 
     fn counts(&self) -> Vec<f64> {
-        self.counts.clone()
+        let mut flat = vec![0.0; self.table.size()];
+        self.table.flatten(&self.counts, &mut flat);
+        flat
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct Draw {
-    reward: f64,
-    throw: Throw,
-    outcome: u32,
-    row: u32,
-    /// Where the component lies in the padded `θ`.
-    place: u32,
+/// The draws of one batch.
+struct Batch {
+    rewards: [f64; BATCH],
+    throws: [Throw; BATCH],
+    /// Where each component lies in the padded `θ`.
+    places: [u32; BATCH],
 }
 
+/// `plain` promises that actions are uniform and draws independent.
 #[inline(always)]
-fn advance<S: Simd>(simd: S, learner: &mut AtAnchors, mut steps: u64) {
-    let &mut AtAnchors { table, step_size, behaviour, .. } = learner;
-    let (theta, counts) = (&mut learner.theta[..], &mut learner.counts[..]);
+fn advance<S: Simd>(
+    simd: S,
+    form: Form,
+    (step_size, plain): (StepSize, bool),
+    learner: &mut AtAnchors,
+    mut steps: u64,
+) {
+    let &mut AtAnchors { table, behaviour, .. } = learner;
+    let theta = &mut learner.theta[..];
+    let counts = &mut learner.counts[..theta.len()];
     let (phases, mut rng) = (&mut learner.phases[..], learner.rng.clone());
-    let (actions, discount) = (table.actions, table.discount);
-    let (anchors, uniform) = (table.size() / actions, *behaviour == Behaviour::Uniform);
-    let mut batch = [Draw::default(); BATCH];
+    let (actions, discount, successors) = (table.actions, table.discount, &table.successors);
+    let anchors = table.size() / actions;
+    let mut batch =
+        Batch { rewards: [0.0; BATCH], throws: [Throw::default(); BATCH], places: [0; BATCH] };
     while steps > 0 {
-        let batch = &mut batch[..steps.min(BATCH as u64) as usize];
-        steps -= batch.len() as u64;
-        for draw in batch.iter_mut() {
+        let length = steps.min(BATCH as u64) as usize;
+        steps -= length as u64;
+        for at in 0..length {
             let (anchor, bits) = split(rng.bits(), anchors);
             let (mut action, mut bits) = split(bits, actions);
-            if !uniform {
+            if !plain && *behaviour != Behaviour::Uniform {
                 action = behaviour.draw(&learner.probabilities, &mut rng);
             }
             let row = anchor * actions + action;
-            if let Some(phase) = phases.get_mut(row) {
+            if let Some(phase) = phases.get_mut(row).filter(|_| !plain) {
                 *phase = phase.wrapping_add(GOLDEN);
                 bits = *phase;
             }
-            let (reward, throw) = table.successors.throw(row, bits);
-            prefetch(simd, table.successors.slot(throw));
-            let place = anchor * table.stride() * WIDTH + action;
-            *draw = Draw { reward, throw, outcome: 0, row: row as u32, place: place as u32 };
+            (batch.rewards[at], batch.throws[at]) = successors.throw(row, bits);
+            batch.places[at] = (anchor * form.stride * WIDTH + action) as u32;
+            prefetch(simd, successors.slot(batch.throws[at]));
         }
-        for draw in batch.iter_mut() {
-            draw.outcome = table.successors.land(draw.throw) as u32;
-            prefetch(simd, &table.successors.outcomes[draw.outcome as usize]);
+        let mut outcomes = [&successors.outcomes[0]; BATCH];
+        for (outcome, &throw) in outcomes.iter_mut().zip(&batch.throws[..length]) {
+            *outcome = &successors.outcomes[successors.land(throw)];
+            prefetch(simd, *outcome);
         }
-        for &Draw { reward, outcome, row, place, .. } in batch.iter() {
-            let next = &table.successors.outcomes[outcome as usize];
-            let target = reward + discount * table.worth(simd, next, theta);
-            let count = &mut counts[row as usize];
+        for at in 0..length {
+            let target =
+                batch.rewards[at] + discount * table.worth(simd, form, outcomes[at], theta);
+            let (block, lane) =
+                (batch.places[at] as usize / WIDTH, batch.places[at] as usize % WIDTH);
+            let count = &mut counts[block].0[lane];
             let alpha = step_size.at(*count, discount);
             *count += 1.0;
-            let own = &mut theta[place as usize / WIDTH];
-            let errors = f64x4::splat(simd, target) - own.load(simd);
-            own.increase(Lanes::one(simd, place as usize % WIDTH, alpha) * errors);
+            let errors = f64x4::splat(simd, target) - theta[block].load(simd);
+            theta[block].increase(Lanes::one(simd, lane, alpha) * errors);
         }
     }
     learner.rng = rng;

@@ -6,14 +6,14 @@ use super::Algorithm;
 use super::at_anchors::AtAnchors;
 use super::course::Course;
 use super::fixed_point::{sup_distance, sup_norm};
-use super::parameters::Parameters;
+
 use super::plan::Plan;
 use super::rule::Rule;
 use super::settings::Estimate;
 use super::sweeps::{Fitted, Sampled};
 use super::table::Table;
 use super::trajectory::Trajectory;
-use crate::features::Features;
+use crate::features::{Features, Pool};
 use crate::mdp::Mdp;
 use crate::policy::Greedy;
 use crate::{Monitor, Result, Rng};
@@ -41,6 +41,30 @@ pub trait Learner {
 pub struct Stage {
     pub features: Arc<dyn Features>,
     pub source: Source,
+}
+
+impl Stage {
+    /// `visited` holds a pilot run of the chain that will be sampled.
+    pub fn new(
+        mdp: &dyn Mdp,
+        plan: &Plan,
+        features: Arc<dyn Features>,
+        rule: Option<Arc<dyn Rule>>,
+        visited: &Pool,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let source = match rule.filter(|_| !plan.runs_on_table()) {
+            Some(rule) => {
+                let course = Course::for_running(mdp, plan, &features, visited, monitor)?;
+                Source::Course(Box::new(course), rule)
+            }
+            None => {
+                let policy = plan.evaluated(mdp);
+                Source::Table(Table::new(mdp, &*features, policy.as_deref(), monitor)?)
+            }
+        };
+        Ok(Self { features, source })
+    }
 }
 
 pub enum Source {
@@ -75,9 +99,7 @@ impl<'a> Driver<'a> {
             }
             (Source::Table(table), _) => Box::new(AtAnchors::new(table, plan, theta, rng)),
             (Source::Course(course, rule), _) => {
-                let parameters =
-                    Parameters::new(theta, mdp.actions(), mdp.discount() * plan.lambda);
-                Box::new(Trajectory::new(mdp, course, plan, &**rule, parameters, rng))
+                Box::new(Trajectory::new(mdp, course, plan, &**rule, theta, rng))
             }
         }
     }

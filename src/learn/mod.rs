@@ -47,7 +47,9 @@ mod support;
 mod sweeps;
 mod table;
 mod text;
+mod thinned;
 mod trajectory;
+mod walker;
 
 pub use algorithm::Algorithm;
 pub use anchor_list::Anchors;
@@ -65,4 +67,4 @@ pub use step_size::StepSize;
 pub use summary::{Chain, Model, Summary, Traced};
 
 /// Goes up whenever the same settings and seed would give other numbers.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fixed_point::sup_distance;
+use super::picture::lattice;
 use crate::builtin::Problem;
 use crate::features::Features;
 use crate::mdp::{Mdp, Vector};
@@ -93,15 +95,14 @@ impl Optimum {
         self.bounds(mdp, state)?.iter().map(|(lower, upper)| (lower + upper) / 2.0).reduce(f64::max)
     }
 
-    /// Compares `limit`, which is `Q_θ*` on `features`, with `Q*` at `states` and at the anchors.
+    /// Compares `Q_θ*` on `features` with `Q*`, at the anchors and on a lattice of states.
     pub(super) fn approximation(
         &self,
         mdp: &dyn Mdp,
         features: &std::sync::Arc<dyn Features>,
-        limit: &Greedy,
-        states: &[Vector],
+        theta_star: &[f64],
     ) -> Option<Approximation> {
-        let states = [features.anchors(), states].concat();
+        let states = [features.anchors(), &lattice(&mdp.space())?.1].concat();
         let bounds = states
             .iter()
             .map(|state| self.bounds(mdp, state))
@@ -110,13 +111,12 @@ impl Optimum {
         let optimal: Vec<_> = bounds.iter().map(|(lower, upper)| (lower + upper) / 2.0).collect();
         let projected =
             Greedy::new(features.clone(), &optimal[..features.anchors().len() * mdp.actions()]);
-        let distance =
-            |q: &Greedy| super::fixed_point::sup_distance(&q.values_at(&states), &optimal);
+        let distance = |q: &Greedy| sup_distance(&q.values_at(&states), &optimal);
         let bound_13 = distance(&projected) / (1.0 - mdp.discount());
         let tolerance =
             bounds.iter().map(|(lower, upper)| (upper - lower) / 2.0).fold(0.0, f64::max);
         Some(Approximation {
-            error: distance(limit),
+            error: distance(&Greedy::new(features.clone(), theta_star)),
             bound_13,
             bound_4_2: 2.0 * bound_13,
             tolerance,

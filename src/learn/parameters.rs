@@ -4,6 +4,7 @@ use fearless_simd::{f64x4, prelude::*};
 
 use super::step_size::StepSize;
 use crate::features::Weights;
+use crate::mdp::View;
 use crate::mdp::lanes::{Lanes, WIDTH};
 
 /// A trace that has decayed below this is dropped.
@@ -20,13 +21,20 @@ pub struct Change {
     pub traced: bool,
 }
 
+/// What one block of components has seen, and the step sizes that follow from it.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Experience {
+    /// The sum of the weights of each component's updates.
+    counts: Lanes,
+    step_sizes: Lanes,
+}
+
 /// Every list here is laid out as `theta` is.
 pub struct Parameters {
     pub theta: Weights,
     size: usize,
-    /// The sum of the weights of each component's updates.
-    counts: Weights,
-    step_sizes: Vec<Lanes>,
+    experience: Vec<Experience>,
     /// The counts that the step sizes were computed from.
     refreshed: Vec<Lanes>,
     /// `γλ`; 0 without traces.
@@ -38,14 +46,13 @@ pub struct Parameters {
 
 impl Parameters {
     pub fn new(theta: &[f64], actions: usize, decay: f64) -> Self {
-        let counts = Weights::new(&vec![0.0; theta.len()], actions);
-        let places = counts.lanes.len();
+        let (size, theta) = (theta.len(), Weights::new(theta, actions));
+        let places = theta.lanes.len();
         let traced = if decay > 0.0 { places } else { 0 };
         Self {
-            theta: Weights::new(theta, actions),
-            size: theta.len(),
-            counts,
-            step_sizes: vec![Lanes::ZERO; places],
+            theta,
+            size,
+            experience: vec![Experience::default(); places],
             refreshed: vec![Lanes::splat(-1.0); places],
             decay,
             traces: vec![Lanes::ZERO; traced],
@@ -56,8 +63,9 @@ impl Parameters {
     /// Brings the step sizes up to date with the counts. Doing so between runs of steps, and not
     /// in each, keeps divisions and powers out of the loop.
     pub fn refresh(&mut self, step_size: StepSize, discount: f64) {
-        let places = self.counts.lanes.iter().zip(&mut self.refreshed).zip(&mut self.step_sizes);
-        for ((counts, refreshed), step_sizes) in places {
+        for (Experience { counts, step_sizes }, refreshed) in
+            self.experience.iter_mut().zip(&mut self.refreshed)
+        {
             for lane in (0..WIDTH).filter(|&lane| counts.0[lane] != refreshed.0[lane]) {
                 // A trace sums up to 1/(1 − γλ) weights, and the effective step must stay below 1.
                 step_sizes.0[lane] = step_size.at(counts.0[lane], discount) * (1.0 - self.decay);
@@ -68,7 +76,9 @@ impl Parameters {
 
     pub fn counts(&self) -> Vec<f64> {
         let mut flat = vec![0.0; self.size];
-        self.counts.flatten(&mut flat);
+        let mut counts = self.theta.clone();
+        counts.lanes = self.experience.iter().map(|seen| seen.counts).collect();
+        counts.flatten(&mut flat);
         flat
     }
 
@@ -76,32 +86,33 @@ impl Parameters {
     #[inline(always)]
     pub fn update_one<S: Simd>(&mut self, simd: S, change: Change, anchor: usize, weight: f64) {
         let weights = Lanes(Lanes::one(simd, anchor % WIDTH, weight).to_array());
-        self.update(simd, change, anchor / WIDTH, &[weights]);
+        self.update(simd, change, View { blocks: &[(anchor / WIDTH) as u32], lanes: &[weights] });
     }
 
-    /// Makes `change` with the `weights` of consecutive blocks from the `first`. With traces it
-    /// only marks them, for [`follow_traces`](Self::follow_traces).
+    /// Makes `change` with these `weights`. With traces it only marks them, for
+    /// [`follow_traces`](Self::follow_traces).
     #[inline(always)]
-    pub fn update<S: Simd>(&mut self, simd: S, change: Change, first: usize, weights: &[Lanes]) {
-        let (first, length) = (self.theta.place(first, change.action), weights.len());
-        let counts = &mut self.counts.lanes[first..][..length];
-        if change.traced {
-            for ((place, weights), counts) in (first..).zip(weights).zip(counts) {
-                counts.increase(weights.load(simd).abs());
-                self.eligible
-                    .extend((self.traces[place].is_zero() && !weights.is_zero()).then_some(place));
-                self.traces[place].increase(weights.load(simd));
+    pub fn update<S: Simd>(&mut self, simd: S, change: Change, weights: View) {
+        let (stride, error) = (self.theta.place(1, 0), f64x4::splat(simd, change.error));
+        let theta = &mut self.theta.lanes[..];
+        let experience = &mut self.experience[..theta.len()];
+        for (block, run) in weights.runs() {
+            for (at, lanes) in run.iter().enumerate() {
+                let (place, weights) = ((block + at) * stride + change.action, lanes.load(simd));
+                let Experience { counts, step_sizes } = &mut experience[place];
+                counts.increase(weights.abs());
+                if change.traced {
+                    self.eligible.extend(
+                        (self.traces[place].is_zero() && !lanes.is_zero()).then_some(place),
+                    );
+                    self.traces[place].increase(weights);
+                } else {
+                    let old = theta[place].load(simd);
+                    let error = if change.less_own_value { error - old } else { error };
+                    theta[place]
+                        .store((step_sizes.load(simd) * weights).mul_add_precise(error, old));
+                }
             }
-            return;
-        }
-        let (theta, step_sizes) =
-            (&mut self.theta.lanes[first..][..length], &self.step_sizes[first..][..length]);
-        let error = f64x4::splat(simd, change.error);
-        for at in 0..length {
-            let (weights, old) = (weights[at].load(simd), theta[at].load(simd));
-            counts[at].increase(weights.abs());
-            let error = if change.less_own_value { error - old } else { error };
-            theta[at].store((step_sizes[at].load(simd) * weights).mul_add_precise(error, old));
         }
     }
 
@@ -112,7 +123,7 @@ impl Parameters {
         while let Some(&place) = self.eligible.get(at) {
             let trace = &mut self.traces[place];
             self.theta.lanes[place]
-                .increase(self.step_sizes[place].load(simd) * trace.load(simd) * error);
+                .increase(self.experience[place].step_sizes.load(simd) * trace.load(simd) * error);
             let decayed = trace.load(simd) * self.decay;
             trace.store(decayed);
             if decayed.abs().simd_lt(FADED).all_true() {

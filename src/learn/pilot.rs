@@ -1,6 +1,8 @@
 //! Short runs that show which states a chain visits.
 
-use crate::features::Pool;
+use super::plan::Plan;
+use crate::ergodicity;
+use crate::features::{Features, Pool};
 use crate::mdp::{Mdp, Vector};
 use crate::{Monitor, Result, Rng};
 
@@ -55,6 +57,35 @@ impl<'a> Pilot<'a> {
         }
         Ok(())
     }
+}
+
+/// A pilot run of the chain that will be sampled, as far as that is known: with restarts at
+/// anchors that are yet to be chosen, episodes stand in for it.
+pub fn visit(
+    mdp: &dyn Mdp,
+    plan: &Plan,
+    verdict: Option<&ergodicity::Summary>,
+    features: Option<&dyn Features>,
+    monitor: &dyn Monitor,
+) -> Result<Pool> {
+    let pilot = match features.map(Features::anchors) {
+        None if plan.restarts_at_anchors() => Pilot::episodes(mdp, 2048),
+        restart_to => {
+            let reset =
+                verdict.and_then(|verdict| verdict.resets.first()).filter(|_| plan.restart == 0.0);
+            Pilot {
+                mdp,
+                steps: 32_768,
+                from: reset.map(|reset| &reset.belief),
+                restart: plan.restart,
+                restart_to,
+            }
+        }
+    };
+    let (mut pool, probabilities) = (Pool::default(), plan.behaviour.initial(mdp.actions()));
+    let rng = &mut Rng::stream(plan.seed, "pilot", 0);
+    pilot.run(&mut pool, rng, monitor, |_, rng| plan.behaviour.draw(&probabilities, rng))?;
+    Ok(pool)
 }
 
 /// The states that fill at least 0.1% of a pilot run, if together they fill a fifth of it.

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pilot::{mean_blocks, recurring};
 use super::rule::{Baseline, Rule, Spread};
 use super::settings::{AnchorSource, Estimate, FeatureKind, RestartTo, Sampling, Settings};
 use super::{Algorithm, Anchors, Kernel, Shape, StepSize, refusals};
-use crate::features::Metric;
+use crate::features::{Metric, Pool};
 use crate::mdp::{Mdp, Space};
 use crate::model::Names;
 use crate::policy::Behaviour;
@@ -46,14 +47,14 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `recurrence` is whether the chain comes back to the states that it visits, which only a
-    /// pilot run shows.
+    /// The defaults of the anchors and the kernel depend on the visits of a `pilot` run.
     pub(super) fn new(
         mdp: &dyn Mdp,
         given: &Settings,
         rule: Option<&dyn Rule>,
-        recurrence: bool,
+        pilot: Option<&Pool>,
     ) -> Result<Self> {
+        let recurrence = pilot.is_none_or(|visits| recurring(visits).is_some());
         let algorithm = given.algorithm.unwrap_or(Algorithm::QLearning);
         let (space, spread) = (mdp.space(), rule.map(Rule::spread));
         let on_beliefs = matches!(space, Space::Simplex(_));
@@ -99,9 +100,11 @@ impl Plan {
                 (FeatureKind::Rbf, ..=1) => 9,
                 (FeatureKind::Rbf, _) => 64,
                 (_, ..=1) if anchors_from.is_none_or(|source| source == AnchorSource::Grid) => 65,
-                _ if !restarts_at_anchors && (!recurrence || !on_beliefs || !free) => 128,
-                _ if given.refine.is_some_and(|times| times > 0) => 256,
-                _ => 1024,
+                _ if !restarts_at_anchors && (!recurrence || !on_beliefs || !free) => {
+                    affordable(pilot).min(128)
+                }
+                _ if given.refine.is_some_and(|times| times > 0) => affordable(pilot) / 4,
+                _ => affordable(pilot),
             })
         });
 
@@ -189,6 +192,13 @@ impl Plan {
     pub(super) fn flow(&self, mdp: &dyn Mdp) -> Vec<f64> {
         self.behaviour.initial(mdp.actions()).iter().map(|p| p * (1.0 - self.restart)).collect()
     }
+}
+
+/// The usual number of anchors. Comparing them all with each other takes their number squared
+/// times their length, so beliefs on more than a thousand states get fewer.
+fn affordable(pilot: Option<&Pool>) -> usize {
+    let longer = (pilot.map_or(0.0, mean_blocks) / 256.0).max(1.0);
+    (1024.0 / longer.sqrt()) as usize
 }
 
 /// `smooths` is whether the rule has a limit for any fixed kernel, as (14) has.

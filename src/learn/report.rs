@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use statrs::statistics::Statistics;
 
 use super::limit::Basis;
@@ -47,12 +47,12 @@ pub struct Report {
 }
 
 /// Distances from the limit in the sup norm.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Errors {
     /// Of `θ₀`.
     pub initial: f64,
-    /// At the end, averaged over the seeds. A seed that diverged counts with its last error.
+    /// At the end, averaged over the seeds. Infinite, and null in JSON, if any diverged.
     #[serde(rename = "final")]
     pub last: f64,
     /// At the end, for the worst seed.
@@ -62,7 +62,7 @@ pub struct Errors {
 impl Report {
     /// Sums up `runs`, of which there must be at least one.
     pub fn new(summary: Summary, runs: Vec<Run>) -> Self {
-        let last = || runs.iter().filter_map(|run| run.errors.last());
+        let last = || runs.iter().map(Run::final_error);
         let means = || runs.iter().map(|run| run.final_return.mean);
         let seeds = runs.len() as f64;
         // The seeds' spread holds the episodes' noise too, but a few seeds can agree by chance.
@@ -77,7 +77,7 @@ impl Report {
             seeds: runs.len(),
             error: Errors {
                 initial: summary.initial_error,
-                last: last().mean(),
+                last: last().sum::<f64>() / seeds,
                 worst: Statistics::max(last()),
             },
             value: runs.iter().map(|run| run.value).mean(),
@@ -99,10 +99,11 @@ impl Report {
         report
     }
 
-    /// The final error as a share of the limit's range, unless the limit is flat.
+    /// The final error as a share of the limit's range, unless that is flat or a seed diverged.
     pub(super) fn relative_error(&self) -> Option<f64> {
         let (range, initial) = (self.summary.fixed_point.range, self.error.initial);
-        (range > 1e-9 * initial && range > 0.0).then(|| self.error.last / range)
+        (range > 1e-9 * initial && range > 0.0 && self.diverged == 0)
+            .then(|| self.error.last / range)
     }
 
     fn divergence(&self) -> Option<String> {

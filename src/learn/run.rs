@@ -44,6 +44,14 @@ pub struct Run {
     pub picture: Option<Picture>,
 }
 
+impl Run {
+    /// The last of the `errors`, or infinity if the run diverged.
+    pub fn final_error(&self) -> f64 {
+        let last = self.errors.last().filter(|_| self.diverged_at.is_none());
+        last.copied().unwrap_or(f64::INFINITY)
+    }
+}
+
 /// An estimate of a discounted return from the start.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -5,27 +5,27 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::anchors::Chooser;
-use super::course::Course;
-use super::driver::{Driver, Source, Stage};
+
+use super::driver::{Driver, Stage};
 use super::effort::{Costs, start_level};
 use super::fixed_point::sup_distance;
 use super::guarantee::Guarantee;
 use super::limit::{self, Basis, LimitKind};
 use super::optimum::Optimum;
-use super::pilot::{Pilot, recurring};
+use super::pilot::visit;
 use super::plan::Plan;
 use super::rule::Rule;
 use super::summary::{Chain, Model, Summary, Traced};
 use super::support::Evidence;
-use super::table::Table;
-use super::{Algorithm, FeatureKind, Report, Settings, picture};
-use crate::base::text::spelled;
+
+use super::{Algorithm, FeatureKind, Report, Settings};
+
 use crate::builtin::Problem;
 use crate::ergodicity::{self, Effort};
 use crate::features::{Conditions, Features, Pool};
 use crate::mdp::Mdp;
-use crate::policy::Greedy;
-use crate::{Error, Monitor, Result, Rng};
+
+use crate::{Error, Monitor, Result};
 
 /// What a program can give a learner besides its settings.
 #[derive(Clone, Default)]
@@ -63,7 +63,7 @@ impl Settings {
     pub fn check(&self, problem: &Problem) -> Result<Self> {
         with_parts(self, &Parts::default(), problem.mdp())?;
         let rule = self.algorithm.unwrap_or(Algorithm::QLearning).rule();
-        let plan = Plan::new(problem.mdp(), self, rule.as_deref(), true)?;
+        let plan = Plan::new(problem.mdp(), self, rule.as_deref(), None)?;
         Ok(Self {
             seeds: (self.is_a_glance() && !plan.has_table_limit()).then_some(1),
             ..self.clone()
@@ -91,24 +91,13 @@ impl Setup {
     ) -> Result<Self> {
         let (mdp, settings) = (problem.mdp(), &with_parts(settings, &parts, problem.mdp())?);
         let rule = parts.rule.or_else(|| settings.algorithm.unwrap_or(Algorithm::QLearning).rule());
-        let mut plan = Plan::new(mdp, settings, rule.as_deref(), true)?;
+        let plan = Plan::new(mdp, settings, rule.as_deref(), None)?;
 
         monitor.begin("choosing anchors", 0);
-        let effort = if plan.restart == 0.0 { Effort::Full } else { Effort::Quick };
-        let behaviour = plan.behaviour.initial(mdp.actions());
-        let verdict = problem
-            .pomdp()
-            .map(|model| ergodicity::quick(model, &behaviour, effort))
-            .transpose()?;
+        let verdict = verdict(problem, &plan)?;
         let mut visited = visit(mdp, &plan, verdict.as_ref(), None, monitor)?;
-        if recurring(&visited).is_none() {
-            plan = Plan::new(mdp, settings, rule.as_deref(), false)?;
-        }
-        let chooser = Chooser { mdp, plan: &plan, monitor };
-        let mut all = vec![parts.features.map_or_else(|| chooser.features(&visited), Ok)?];
-        for round in 0..plan.refine {
-            all.push(chooser.refined(&all[round as usize], &visited, round.into())?);
-        }
+        let mut plan = Plan::new(mdp, settings, rule.as_deref(), Some(&visited))?;
+        let all = Chooser { mdp, plan: &plan, monitor }.stages(parts.features, &visited)?;
         let features = Arc::clone(&all[all.len() - 1]);
         let anchors = features.anchors().len();
         if plan.restarts_at_anchors() && !plan.runs_on_table() {
@@ -120,21 +109,7 @@ impl Setup {
             settings.steps.unwrap_or_else(|| costs.steps(mdp, &plan, anchors * mdp.actions()));
         plan.episodes = settings.episodes.unwrap_or_else(|| costs.episodes(mdp, &plan));
         monitor.begin("computing the limit", 0);
-        let stage = |features: Arc<dyn Features>| {
-            let source = match rule.clone().filter(|_| !plan.runs_on_table()) {
-                Some(rule) => Source::Course(
-                    Box::new(Course::for_running(mdp, &plan, &features, &visited, monitor)?),
-                    rule,
-                ),
-                None => Source::Table(Table::new(
-                    mdp,
-                    &*features,
-                    plan.evaluated(mdp).as_deref(),
-                    monitor,
-                )?),
-            };
-            Ok(Stage { features, source })
-        };
+        let stage = |features| Stage::new(mdp, &plan, features, rule.clone(), &visited, monitor);
         let stages = all.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
         let limit_steps =
             settings.limit_steps.unwrap_or(costs.limit_steps(&plan, settings.is_a_glance()));
@@ -162,23 +137,12 @@ impl Setup {
         let bounded = (fixed_point.kind, fixed_point.basis) == (LimitKind::ThetaStar, Basis::Exact)
             && conditions.proved;
         let approximation =
-            picture::lattice(&mdp.space()).filter(|_| bounded).and_then(|(_, states)| {
-                optimum.approximation(
-                    mdp,
-                    &features,
-                    &Greedy::new(Arc::clone(&features), &limit),
-                    &states,
-                )
-            });
+            bounded.then(|| optimum.approximation(mdp, &features, &limit)).flatten();
         let summary = Summary {
             version: env!("CARGO_PKG_VERSION").into(),
             model: Model::new(problem),
             anchors,
-            chain: verdict.as_ref().map(|verdict| Chain {
-                verdict: spelled(verdict.verdict),
-                theorem2: verdict.theorem2,
-                description: verdict.to_string(),
-            }),
+            chain: verdict.as_ref().map(Chain::new),
             conditions,
             guarantee: Guarantee::new(&evidence, &*features, conditions),
             fixed_point,
@@ -245,31 +209,9 @@ fn with_parts(settings: &Settings, parts: &Parts, mdp: &dyn Mdp) -> Result<Setti
     })
 }
 
-/// A pilot run of the chain that will be sampled, as far as that is known: with restarts at
-/// anchors that are yet to be chosen, episodes stand in for it.
-fn visit(
-    mdp: &dyn Mdp,
-    plan: &Plan,
-    verdict: Option<&ergodicity::Summary>,
-    features: Option<&dyn Features>,
-    monitor: &dyn Monitor,
-) -> Result<Pool> {
-    let pilot = match features.map(Features::anchors) {
-        None if plan.restarts_at_anchors() => Pilot::episodes(mdp, 2048),
-        restart_to => {
-            let reset =
-                verdict.and_then(|verdict| verdict.resets.first()).filter(|_| plan.restart == 0.0);
-            Pilot {
-                mdp,
-                steps: 32_768,
-                from: reset.map(|reset| &reset.belief),
-                restart: plan.restart,
-                restart_to,
-            }
-        }
-    };
-    let (mut pool, probabilities) = (Pool::default(), plan.behaviour.initial(mdp.actions()));
-    let rng = &mut Rng::stream(plan.seed, "pilot", 0);
-    pilot.run(&mut pool, rng, monitor, |_, rng| plan.behaviour.draw(&probabilities, rng))?;
-    Ok(pool)
+/// What a quick check says of a POMDP's belief chain. It tries harder where the guarantee rests on it.
+fn verdict(problem: &Problem, plan: &Plan) -> Result<Option<ergodicity::Summary>> {
+    let effort = if plan.restart == 0.0 { Effort::Full } else { Effort::Quick };
+    let behaviour = plan.behaviour.initial(problem.mdp().actions());
+    problem.pomdp().map(|model| ergodicity::quick(model, &behaviour, effort)).transpose()
 }

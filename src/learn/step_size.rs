@@ -45,7 +45,7 @@ impl StepSize {
         matches!(self, Self::Polynomial(..1.0) | Self::Constant(_))
     }
 
-    pub(super) fn formula(self) -> String {
+    pub(crate) fn formula(self) -> String {
         match self {
             Self::Rescaled(c) => format!("1/(1 + {c}(1−γ)n)"),
             Self::Polynomial(omega) => format!("(1+n)^−{omega}"),

@@ -6,6 +6,7 @@ use super::guarantee::Guarantee;
 use super::limit::Limit;
 use super::optimum::{Approximation, Interval};
 use super::plan::Plan;
+use crate::base::text::spelled;
 use crate::builtin::Problem;
 use crate::features::Conditions;
 use crate::mdp::Space;
@@ -106,6 +107,13 @@ impl Model {
                 .collect(),
             actions: (0..mdp.actions()).map(|action| mdp.action_name(action)).collect(),
         }
+    }
+}
+
+impl Chain {
+    pub(super) fn new(summary: &crate::ergodicity::Summary) -> Self {
+        let verdict = spelled(summary.verdict);
+        Self { verdict, theorem2: summary.theorem2, description: summary.to_string() }
     }
 }
 

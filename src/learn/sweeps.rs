@@ -6,9 +6,9 @@ use fearless_simd::Simd;
 use super::driver::Learner;
 use super::fixed_point::{sup_distance, sup_norm};
 use super::plan::Plan;
-use super::table::Table;
+use super::table::{Form, Table, formed};
 use crate::Rng;
-use crate::mdp::lanes::{Lanes, vectorised};
+use crate::mdp::lanes::Lanes;
 
 /// `θ ← ℘HQ(θ)`. A step is a sweep.
 pub struct Fitted<'a> {
@@ -72,7 +72,7 @@ impl<'a> Sampled<'a> {
 
 impl Learner for Sampled<'_> {
     fn advance(&mut self, _now: u64, steps: u64) {
-        vectorised!(simd => sample(simd, self, steps));
+        formed!(self.table, simd, form => sample(simd, form, self, steps));
     }
 
     fn read(&self, theta: &mut [f64]) {
@@ -81,7 +81,7 @@ impl Learner for Sampled<'_> {
 }
 
 #[inline(always)]
-fn sample<S: Simd>(simd: S, learner: &mut Sampled, steps: u64) {
+fn sample<S: Simd>(simd: S, form: Form, learner: &mut Sampled, steps: u64) {
     let Sampled { table, plan, before, theta, sweeps, row, credit, rng } = learner;
     let mut alpha = plan.step_size.at(*sweeps, table.discount);
     *credit += steps;
@@ -94,7 +94,8 @@ fn sample<S: Simd>(simd: S, learner: &mut Sampled, steps: u64) {
         for _ in 0..plan.draws {
             let (reward, outcome) = table.successors.draw(*row, rng.bits());
             sum += reward
-                + table.discount * table.worth(simd, &table.successors.outcomes[outcome], before);
+                + table.discount
+                    * table.worth(simd, form, &table.successors.outcomes[outcome], before);
         }
         theta[*row] += alpha * (sum / plan.draws as f64 - theta[*row]);
         *row += 1;

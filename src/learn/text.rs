@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::guarantee::Status;
+use super::guarantee::{Guarantee, Hypothesis, Status};
 use super::limit::{Basis, LimitKind};
 use super::settings::{Estimate, RestartTo, Sampling};
-use super::{Algorithm, Report, Summary};
+use super::{Algorithm, Approximation, Interval, Report, Return, Summary};
+use crate::base::files::abridged;
 use crate::base::text::{counted, grouped, number, spelled, wrapped};
 
 impl Summary {
@@ -91,117 +92,101 @@ fn with_error(mean: f64, error: f64) -> String {
     format!("{mean:.places$} ± {error:.places$}")
 }
 
+/// One labelled line of the report.
+type Row = (&'static str, String);
+
+fn guarantee(guarantee: &Guarantee) -> Vec<Row> {
+    let verdict = match (&guarantee.theorem, guarantee.holds) {
+        (Some(theorem), true) => format!("holds, by {theorem}"),
+        (Some(theorem), false) => format!("none: {theorem} needs all of these"),
+        (None, _) => "none: no theorem in the papers covers this rule".into(),
+    };
+    let hypotheses = guarantee.hypotheses.iter().map(|Hypothesis { name, status, reason }| {
+        let status = match status {
+            Status::Met => "      met",
+            Status::Unmet => "    UNMET",
+            Status::NotShown => "NOT SHOWN",
+        };
+        (status, format!("{name}: {reason}"))
+    });
+    [("Guarantee", verdict)].into_iter().chain(hypotheses).collect()
+}
+
+fn limit(summary: &Summary) -> String {
+    let limit = &summary.fixed_point;
+    let behaviour = limit
+        .behaviour_value
+        .map_or(String::new(), |value| format!(" (the behaviour policy's: {})", number(value, 6)));
+    let (value, range) = (number(limit.value, 6), number(limit.range, 4));
+    format!("{}: value {value} at the start{behaviour}, range {range}", summary.limit())
+}
+
+fn error(report: &Report) -> String {
+    let unit = if report.algorithm == Algorithm::FittedVi { "sweep" } else { "step" };
+    let (steps, initial) = (counted(report.steps as usize, unit), number(report.error.initial, 3));
+    let last = number(report.error.last, 3);
+    let course = match report.relative_error() {
+        _ if report.diverged > 0 => format!("DIVERGED: {initial} → ∞ within"),
+        Some(share) => {
+            format!("{initial} → {last}, {}% of the range, after", number(100.0 * share, 2))
+        }
+        None => format!("{initial} → {last} after"),
+    };
+    let averaged = report.summary.settings.estimate == Estimate::Average;
+    let estimate = if averaged { "averaged" } else { "last" };
+    format!("{course} {steps} ({estimate} θ, {})", counted(report.seeds, "seed"))
+}
+
+fn final_return(report: &Report) -> String {
+    let Return { mean, standard_error, episodes } = report.final_return;
+    let lookahead = report.summary.settings.lookahead;
+    let played = if lookahead { "with one step of lookahead" } else { "by the greedy policy" };
+    let (mean, episodes) = (with_error(mean, standard_error), grouped(episodes));
+    format!("{mean} {played} (standard error; {episodes} episodes)")
+}
+
+fn optimum(Interval { lower, upper }: Interval) -> String {
+    if lower == upper {
+        return number(lower, 6);
+    }
+    format!("{}, certified", crate::solve::interval(lower, upper))
+}
+
+fn approximation(found: Approximation) -> String {
+    let [error, first, second] =
+        [found.error, found.bound_13, found.bound_4_2].map(|x| number(x, 3));
+    let mut basis = counted(found.states, "point");
+    if found.tolerance > 1e-3 * found.error {
+        basis += &format!(", Q* known to ±{}", number(found.tolerance, 2));
+    }
+    format!(
+        "‖Q_θ* − Q*‖ ≈ {error}; (13) allows {first} and Theorem 4.2 {second} (estimates from {basis})"
+    )
+}
+
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (summary, limit) = (&self.summary, &self.summary.fixed_point);
+        let (summary, blank) = (&self.summary, || ("", String::new()));
+        let mut rows: Vec<Row> = Vec::new();
+        rows.extend(summary.chain.as_ref().map(|chain| ("Chain", chain.description.clone())));
+        rows.extend([("Learner", summary.learner()), ("Sampling", summary.sampling())]);
+        rows.extend(guarantee(&summary.guarantee));
+        rows.extend([blank(), ("Limit", limit(summary)), ("Error", error(self))]);
+        rows.push(("Return", final_return(self)));
+        rows.extend(summary.optimum.map(|interval| ("Optimum", optimum(interval))));
+        rows.extend(summary.approximation.map(|found| ("Against Q*", approximation(found))));
+        rows.extend(self.notes.iter().map(|note| ("Note", note.clone())));
+        if let Some(folder) = self.files.first().and_then(|file| file.parent()) {
+            let names = self.files.iter().map(|file| file.strip_prefix(folder).unwrap_or(file));
+            rows.extend([blank(), ("Files in", folder.display().to_string())]);
+            rows.push(("", abridged(names).join(", ")));
+        }
+
         let costs =
             if summary.model.costs { "; costs are negated, so higher is better" } else { "" };
         writeln!(f, "{}{costs}\n", summary.model.description)?;
-        let mut row = |label: &str, text: String| {
-            writeln!(f, "{}", format!("{label:11}{}", wrapped(&text, 11, 100)).trim_end())
-        };
-        if let Some(chain) = &summary.chain {
-            row("Chain", chain.description.clone())?;
-        }
-        row("Learner", summary.learner())?;
-        row("Sampling", summary.sampling())?;
-        row(
-            "Guarantee",
-            match (&summary.guarantee.theorem, summary.guarantee.holds) {
-                (Some(theorem), true) => format!("holds, by {theorem}"),
-                (Some(theorem), false) => format!("none: {theorem} needs all of these"),
-                (None, _) => "none: no theorem in the papers covers this rule".into(),
-            },
-        )?;
-        for hypothesis in &summary.guarantee.hypotheses {
-            let status = match hypothesis.status {
-                Status::Met => "      met",
-                Status::Unmet => "    UNMET",
-                Status::NotShown => "NOT SHOWN",
-            };
-            row(status, format!("{}: {}", hypothesis.name, hypothesis.reason))?;
-        }
-        row("", String::new())?;
-
-        let behaviour = limit
-            .behaviour_value
-            .map(|value| format!(" (the behaviour policy's: {})", number(value, 6)));
-        let (value, range) = (number(limit.value, 6), number(limit.range, 4));
-        row(
-            "Limit",
-            format!(
-                "{}: value {value} at the start{}, range {range}",
-                summary.limit(),
-                behaviour.unwrap_or_default()
-            ),
-        )?;
-        let unit = if self.algorithm == Algorithm::FittedVi { "sweep" } else { "step" };
-        let share = self
-            .relative_error()
-            .map(|share| format!(", {}% of the range,", number(100.0 * share, 2)));
-        row(
-            "Error",
-            format!(
-                "{}{} → {}{} after {} ({} {})",
-                if self.diverged > 0 { "DIVERGED: " } else { "" },
-                number(self.error.initial, 3),
-                number(self.error.last, 3),
-                share.unwrap_or_default(),
-                counted(self.steps as usize, unit),
-                if summary.settings.estimate == Estimate::Average {
-                    "averaged θ,"
-                } else {
-                    "last θ,"
-                },
-                counted(self.seeds, "seed"),
-            ),
-        )?;
-        let played = if summary.settings.lookahead {
-            "with one step of lookahead"
-        } else {
-            "by the greedy policy"
-        };
-        let (mean, episodes) = (
-            with_error(self.final_return.mean, self.final_return.standard_error),
-            grouped(self.final_return.episodes),
-        );
-        row("Return", format!("{mean} {played} (standard error; {episodes} episodes)"))?;
-        match summary.optimum {
-            Some(optimum) if optimum.lower == optimum.upper => {
-                row("Optimum", number(optimum.lower, 6))?
-            }
-            Some(optimum) => row(
-                "Optimum",
-                format!("{}, certified", crate::solve::interval(optimum.lower, optimum.upper)),
-            )?,
-            None => {}
-        }
-        if let Some(found) = summary.approximation {
-            let [error, first, second] =
-                [found.error, found.bound_13, found.bound_4_2].map(|x| number(x, 3));
-            let blur = (found.tolerance > 1e-3 * found.error)
-                .then(|| format!(", Q* known to ±{}", number(found.tolerance, 2)));
-            row(
-                "Against Q*",
-                format!(
-                    "‖Q_θ* − Q*‖ ≈ {error}; (13) allows {first} and Theorem 4.2 {second} (estimates from {}{})",
-                    counted(found.states, "point"),
-                    blur.unwrap_or_default()
-                ),
-            )?;
-        }
-        for note in &self.notes {
-            row("Note", note.clone())?;
-        }
-        if let Some(folder) = self.files.first().and_then(|file| file.parent()) {
-            let names = self
-                .files
-                .iter()
-                .map(|file| file.strip_prefix(folder).unwrap_or(file).display().to_string());
-            row("", String::new())?;
-            row("Files in", folder.display().to_string())?;
-            row("", names.collect::<Vec<_>>().join(", "))?;
-        }
-        Ok(())
+        rows.iter().try_for_each(|(label, text)| {
+            writeln!(f, "{}", format!("{label:11}{}", wrapped(text, 11, 100)).trim_end())
+        })
     }
 }

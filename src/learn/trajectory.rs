@@ -2,102 +2,18 @@
 
 use fearless_simd::Simd;
 
-use super::Shape;
-use super::course::{Course, Site, Surveyor};
+use super::Algorithm;
+use super::course::Course;
 use super::driver::Learner;
-use super::graph::END;
+use super::kernel::Kernel;
 use super::parameters::{Change, Parameters};
 use super::plan::Plan;
-use super::rule::{Baseline, Rule, Spread, Step};
+use super::rule::{Baseline, LinearQ, QLearning, Rule, Spread, Step};
+use super::walker::{Place, Walker};
 use crate::Rng;
-use crate::features::Recipe;
 use crate::mdp::lanes::vectorised;
-use crate::mdp::{Mdp, Simulator, Vector};
+use crate::mdp::{Mdp, Vector, View};
 use crate::policy::Behaviour;
-
-/// Where a trajectory stands.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Node(usize),
-    /// Off the graph, at the state in this one of the two buffers.
-    Buffer(usize),
-    /// The episode has ended.
-    End,
-}
-
-/// Moves along a [`Course`]: by table on its graph, and by the simulator off it.
-struct Walker<'a> {
-    course: &'a Course,
-    simulator: Box<dyn Simulator + 'a>,
-    surveyor: Surveyor<'a>,
-    buffers: [(Vector, Site); 2],
-    /// All features are 0 once the episode has ended.
-    end: Site,
-    /// Whether a state is its own features, so that a buffer need not hold a copy.
-    own_features: bool,
-    /// The simulator has a stream of its own, so that the learner's can stay in registers.
-    rng: Rng,
-}
-
-impl Walker<'_> {
-    #[inline(always)]
-    fn site(&self, place: Place) -> (&Vector, &[(f64, usize)]) {
-        let site = match place {
-            Place::Node(node) => &self.course.sites[node],
-            Place::Buffer(buffer) => match &self.buffers[buffer % 2] {
-                (state, site) if self.own_features => return (state, &site.near),
-                (_, site) => site,
-            },
-            Place::End => &self.end,
-        };
-        (&site.features, &site.near)
-    }
-
-    /// The expected reward, and the successor drawn. On the graph, `bits` draw it.
-    #[inline(always)]
-    fn step(&mut self, here: Place, actions: usize, action: usize, bits: u64) -> (f64, Place) {
-        let successors = &self.course.graph.successors;
-        if let Place::Node(node) = here
-            && !successors.is_empty(node * actions + action)
-        {
-            let (reward, next) = successors.draw(node * actions + action, bits);
-            return (reward, if next == END as usize { Place::End } else { Place::Node(next) });
-        }
-        self.simulate(here, action)
-    }
-
-    #[inline(never)]
-    fn simulate(&mut self, here: Place, action: usize) -> (f64, Place) {
-        let rng = &mut self.rng;
-        let (nodes, [first, second]) = (&self.course.graph.nodes, &mut self.buffers);
-        let (state, (next, site), buffer) = match here {
-            Place::Node(node) => (&nodes.states[node], first, 0),
-            Place::Buffer(1) => (&second.0, first, 0),
-            _ => (&first.0, second, 1),
-        };
-        let reward = self.simulator.reward(state, action);
-        let goes_on = match here {
-            Place::Node(_) => self.simulator.step(state, action, rng, next),
-            _ => self.simulator.step_on(state, action, rng, next),
-        };
-        if !goes_on {
-            return (reward, Place::End);
-        }
-        // Looking up a long state costs more than features that are only the state again.
-        if self.course.rejoins
-            && (next.blocks.len() <= 4 || !self.own_features)
-            && let Some(node) = nodes.find(next)
-        {
-            return (reward, Place::Node(node));
-        }
-        if self.own_features {
-            self.surveyor.find_near(next, site);
-        } else {
-            self.surveyor.survey(next, site);
-        }
-        (reward, Place::Buffer(buffer))
-    }
-}
 
 pub struct Trajectory<'a> {
     plan: &'a Plan,
@@ -112,7 +28,8 @@ pub struct Trajectory<'a> {
     /// `Q_θ` and the behaviour policy in the next state.
     values: Vec<f64>,
     probabilities: Vec<f64>,
-    cluster: Vector,
+    /// The anchors that were drawn to stand for this state and the next.
+    clusters: [Vector; 2],
     rng: Rng,
 }
 
@@ -122,33 +39,22 @@ impl<'a> Trajectory<'a> {
         course: &'a Course,
         plan: &'a Plan,
         rule: &'a dyn Rule,
-        parameters: Parameters,
+        start: &[f64],
         mut rng: Rng,
     ) -> Self {
-        let (simulator, surveyor) = (mdp.simulator(), course.surveyor());
-        let exact = plan.kernel.is_some_and(|kernel| kernel.shape == Shape::Exact);
-        let own_features = course.features.recipe() == Some(Recipe::Belief) && !exact;
         let probabilities = plan.behaviour.initial(mdp.actions());
         Self {
             plan,
             rule,
             discount: mdp.discount(),
-            walker: Walker {
-                course,
-                simulator,
-                surveyor,
-                buffers: Default::default(),
-                end: Site::default(),
-                own_features,
-                rng: Rng::stream(rng.bits(), "simulator", 0),
-            },
-            parameters,
+            walker: Walker::new(mdp, course, Rng::stream(rng.bits(), "simulator", 0)),
+            parameters: Parameters::new(start, mdp.actions(), mdp.discount() * plan.lambda),
             here: Place::Node(course.enter(false, &mut rng)),
             action: plan.behaviour.draw(&probabilities, &mut rng),
             lifetime: course.lifetime(&mut rng),
             values: vec![0.0; mdp.actions()],
             probabilities,
-            cluster: Vector::default(),
+            clusters: Default::default(),
             rng,
         }
     }
@@ -159,15 +65,15 @@ impl Learner for Trajectory<'_> {
         self.walker.surveyor.kernel = self.plan.kernel.map(|kernel| kernel.at(now));
         self.parameters.refresh(self.plan.step_size, self.discount);
         let plain = self.plan.behaviour == Behaviour::Uniform && self.plan.lambda == 0.0;
-        // Constants in place of the rule's answers compile the commonest loops without their tests.
-        match (self.rule.spread(), self.rule.baseline(), plain) {
-            (Spread::Features, Baseline::Visited, true) => {
-                vectorised!(simd => advance(simd, self, steps, (Spread::Features, Baseline::Visited, true)));
+        // With its rule and `plain` known, a loop is compiled without its tests.
+        match (self.plan.algorithm, plain) {
+            (Algorithm::LinearQ, true) => {
+                vectorised!(simd => advance(simd, self, steps, &LinearQ, true))
             }
-            (Spread::Kernel, Baseline::Visited, true) => {
-                vectorised!(simd => advance(simd, self, steps, (Spread::Kernel, Baseline::Visited, true)));
+            (Algorithm::QLearning, true) => {
+                vectorised!(simd => advance(simd, self, steps, &QLearning, true))
             }
-            shape => vectorised!(simd => advance(simd, self, steps, shape)),
+            _ => vectorised!(simd => advance(simd, self, steps, self.rule, false)),
         }
     }
 
@@ -180,87 +86,132 @@ impl Learner for Trajectory<'_> {
     }
 }
 
-/// `plain` is whether the behaviour is uniform and there are no traces.
+/// `plain` promises that the behaviour is uniform and that there are no traces.
 #[inline(always)]
-fn advance<S: Simd>(
+fn advance<S: Simd, R: Rule + ?Sized>(
     simd: S,
     learner: &mut Trajectory,
     steps: u64,
-    (spread, baseline, plain): (Spread, Baseline, bool),
+    rule: &R,
+    plain: bool,
 ) {
-    let &mut Trajectory { plan, rule, discount, mut here, mut action, mut lifetime, .. } = learner;
-    let Trajectory { walker, parameters, values, probabilities, cluster, .. } = learner;
-    let (values, probabilities, rng) =
-        (&mut values[..], &mut probabilities[..], &mut learner.rng.clone());
-    let (course, kernel, traced) =
-        (walker.course, walker.surveyor.kernel, !plain && plan.lambda > 0.0);
-    let behaviour = if plain { &Behaviour::Uniform } else { &plan.behaviour };
-    // `Q_θ(here, action)`, where the last step computed it and has not changed it.
-    let (mut known, keeps) = (None, !traced && spread != Spread::Cluster);
+    let &mut Trajectory { plan, discount, mut here, mut lifetime, .. } = learner;
+    let Trajectory { walker, clusters, .. } = learner;
+    let mut updater = Updater {
+        simd,
+        rule,
+        spread: rule.spread(),
+        baseline: rule.baseline(),
+        kernel: walker.surveyor.kernel,
+        behaviour: if plain { &Behaviour::Uniform } else { &plan.behaviour },
+        traced: !plain && plan.lambda > 0.0,
+        discount,
+        parameters: &mut learner.parameters,
+        values: &mut learner.values,
+        probabilities: &mut learner.probabilities,
+        action: learner.action,
+        known: None,
+        rng: learner.rng.clone(),
+    };
     for _ in 0..steps {
-        let (reward, next) = walker.step(here, values.len(), action, rng.bits());
-        let ((features, near), (mut ahead, _)) = (walker.site(here), walker.site(next));
-        if spread == Spread::Cluster
-            && let Some(drawn) = rng.pick(ahead.iter())
-        {
-            cluster.clear();
-            cluster.add(drawn, 1.0);
-            ahead = cluster;
+        let (reward, next) =
+            walker.step(here, updater.values.len(), updater.action, updater.rng.bits());
+        let ((mut features, near), (mut ahead, _)) = (walker.site(here), walker.site(next));
+        if updater.spread == Spread::Cluster {
+            for (cluster, features) in clusters.iter_mut().zip([features, ahead]) {
+                cluster.clear();
+                updater
+                    .rng
+                    .pick(features.iter())
+                    .into_iter()
+                    .for_each(|drawn| cluster.add(drawn, 1.0));
+            }
+            (features, ahead) = (&clusters[0], &clusters[1]);
         }
-        parameters.theta.values_with(simd, ahead, values);
-        behaviour.respond(values, probabilities);
-        let mut next_action = behaviour.draw(probabilities, rng);
-        let taken = values[next_action];
-        let target =
-            rule.target(&Step { reward, discount, next: values, behaviour: probabilities, taken });
-
-        let (error, less_own_value) = match baseline {
-            Baseline::Visited => match known {
-                Some(value) => (target - value, false),
-                None => (target - parameters.theta.value(simd, features, action), false),
-            },
-            Baseline::Anchor => (target, true),
-        };
-        let change = Change { action, error, less_own_value, traced };
-        match (spread, &kernel) {
-            (Spread::Kernel, Some(kernel)) => {
-                for &(distance, anchor) in near.iter().take_while(|near| near.0 <= kernel.reach()) {
-                    parameters.update_one(simd, change, anchor, kernel.weight(distance));
-                }
-            }
-            (Spread::Cluster, _) => {
-                if let Some(drawn) = rng.pick(features.iter()) {
-                    parameters.update_one(simd, change, drawn, 1.0);
-                }
-            }
-            _ => {
-                for (first, run) in features.runs() {
-                    parameters.update(simd, change, first, run);
-                }
-            }
-        }
-        if traced {
-            parameters.follow_traces(simd, error);
+        match (features.view().single(), ahead.view().single()) {
+            (Some(features), Some(ahead)) if plain => updater.learn(features, near, reward, ahead),
+            _ => updater.learn(features.view(), near, reward, ahead.view()),
         }
 
         // The coin ignores the state, and the target above used the true successor.
-        lifetime -= 1;
-        let restarts = lifetime == 0;
-        here = next;
-        // For short features the test would cost more than it saves.
-        known = (keeps && ahead.blocks.len() > 4 && next_action != action).then_some(taken);
-        if restarts || next == Place::End {
-            known = None;
-            (here, lifetime) = (Place::Node(course.enter(restarts, rng)), course.lifetime(rng));
-            parameters.cut_traces();
-            if !behaviour.is_fixed() {
-                parameters.theta.values_with(simd, walker.site(here).0, values);
-                behaviour.respond(values, probabilities);
-                next_action = behaviour.draw(probabilities, rng);
-            }
+        (here, lifetime) = (next, lifetime - 1);
+        if lifetime == 0 || next == Place::End {
+            here = Place::Node(walker.course.enter(lifetime == 0, &mut updater.rng));
+            lifetime = walker.course.lifetime(&mut updater.rng);
+            updater.restart(walker.site(here).0.view());
         }
-        action = next_action;
     }
-    (learner.here, learner.action, learner.lifetime, learner.rng) =
-        (here, action, lifetime, rng.clone());
+    (learner.here, learner.lifetime) = (here, lifetime);
+    (learner.action, learner.rng) = (updater.action, updater.rng);
+}
+
+/// Applies a rule to one transition after another, and chooses the actions.
+struct Updater<'a, S, R: ?Sized> {
+    simd: S,
+    rule: &'a R,
+    spread: Spread,
+    baseline: Baseline,
+    kernel: Option<Kernel>,
+    behaviour: &'a Behaviour,
+    traced: bool,
+    discount: f64,
+    parameters: &'a mut Parameters,
+    values: &'a mut [f64],
+    probabilities: &'a mut [f64],
+    action: usize,
+    /// `Q_θ` of that action, where the last step computed it and has not changed it.
+    known: Option<f64>,
+    rng: Rng,
+}
+
+impl<S: Simd, R: Rule + ?Sized> Updater<'_, S, R> {
+    /// Learns from a step between states with these `features` and those `ahead`.
+    #[inline(always)]
+    fn learn(&mut self, features: View, near: &[(f64, usize)], reward: f64, ahead: View) {
+        let &mut Self { simd, action, traced, discount, .. } = self;
+        let taken = self.choose(ahead);
+        let (next, behaviour) = (&*self.values, &*self.probabilities);
+        let target = self.rule.target(&Step { reward, discount, next, behaviour, taken });
+        let error = match (self.baseline, self.known) {
+            (Baseline::Anchor, _) => target,
+            (Baseline::Visited, Some(value)) => target - value,
+            (Baseline::Visited, None) => {
+                target - self.parameters.theta.value(simd, features, action)
+            }
+        };
+        let change =
+            Change { action, error, less_own_value: self.baseline == Baseline::Anchor, traced };
+        match (self.spread, &self.kernel) {
+            (Spread::Kernel, Some(kernel)) => {
+                for &(distance, anchor) in near.iter().take_while(|near| near.0 <= kernel.reach()) {
+                    self.parameters.update_one(simd, change, anchor, kernel.weight(distance));
+                }
+            }
+            _ => self.parameters.update(simd, change, features),
+        }
+        if traced {
+            self.parameters.follow_traces(simd, error);
+        }
+        // For short features the test would cost more than it saves.
+        self.known = (ahead.blocks.len() > 4 && !traced && self.action != action).then_some(taken);
+    }
+
+    /// Draws the action for a state with these features, and returns its value.
+    #[inline(always)]
+    fn choose(&mut self, features: View) -> f64 {
+        self.parameters.theta.values_with(self.simd, features, self.values);
+        self.behaviour.respond(self.values, self.probabilities);
+        self.action = self.behaviour.draw(self.probabilities, &mut self.rng);
+        self.values[self.action]
+    }
+
+    /// Carries on from a state that the last one did not lead to.
+    #[inline(always)]
+    fn restart(&mut self, features: View) {
+        self.known = None;
+        self.parameters.cut_traces();
+        if !self.behaviour.is_fixed() {
+            self.choose(features);
+        }
+    }
 }

@@ -9,6 +9,7 @@ mod vector;
 pub use growth::Growth;
 pub use mountain_car::MountainCar;
 pub use vector::Vector;
+pub(crate) use vector::View;
 
 use crate::Rng;
 

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
+use super::lanes::prefetch;
+
 /// For each state and action in turn: the expected reward, and the law of what follows.
 pub struct Successors<T> {
     rows: Vec<Row>,
@@ -105,8 +109,20 @@ impl<T: Outcome> Successors<T> {
         ends
     }
 
-    /// Adds the rows of `other`.
-    pub fn append(&mut self, mut other: Self) {
+    /// The rows of all the `parts` in turn.
+    pub fn concat(parts: Vec<Self>) -> Self {
+        let outcomes = parts.iter().map(|part| part.outcomes.len()).sum();
+        let mut all = Self {
+            rows: Vec::new(),
+            slots: Vec::with_capacity(outcomes),
+            probabilities: Vec::with_capacity(outcomes),
+            outcomes: Vec::with_capacity(outcomes),
+        };
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+
+    fn append(&mut self, mut other: Self) {
         let shift = self.slots.len() as u32;
         self.rows.extend(other.rows.iter().map(|&row| Row { first: row.first + shift, ..row }));
         let shifted = |(slot, outcome): (&Slot, &T)| {
@@ -147,6 +163,13 @@ impl<T: Outcome> Successors<T> {
     #[inline(always)]
     pub fn slot(&self, throw: Throw) -> &Slot {
         &self.slots[throw.slot as usize]
+    }
+
+    /// Asks for the memory of a row and of those just after it.
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, simd: S, row: usize) {
+        let slots = &self.slots[self.rows[row].first as usize..];
+        slots.iter().step_by(5).take(3).for_each(|slot| prefetch(simd, slot));
     }
 
     /// The second half.

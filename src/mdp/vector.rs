@@ -133,6 +133,12 @@ impl Vector {
         self.blocks.iter().zip(&self.lanes).map(|(&block, &lanes)| (block as usize, lanes))
     }
 
+    /// The blocks, borrowed.
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        View { blocks: &self.blocks, lanes: &self.lanes }
+    }
+
     /// Appends a block beyond all those present, unless it is zero.
     #[inline(always)]
     pub(crate) fn push_block(&mut self, block: u32, lanes: Lanes) {
@@ -149,20 +155,12 @@ impl Vector {
         blocks.for_each(|(block, lanes)| self.push_block(block, lanes));
     }
 
-    /// The runs of consecutive blocks, each with the number of its first. A loop over a run needs
-    /// no indexes and no bounds checks, so that a dense vector costs what an array would.
-    #[inline(always)]
-    pub(crate) fn runs(&self) -> Runs<'_> {
-        Runs { blocks: &self.blocks, lanes: &self.lanes }
-    }
-
-    /// The inner product with a vector that
-    /// is `dense` from block `from`, and zero elsewhere.
+    /// The inner product with a vector that is `dense` from block `from`, and zero elsewhere.
     #[inline(always)]
     pub(crate) fn dot_with<S: Simd>(&self, simd: S, from: usize, dense: &[Lanes]) -> f64 {
         // Two sums, since one would wait for each addition to finish.
         let (mut even, mut odd) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 0.0));
-        for (first, run) in self.runs() {
+        for (first, run) in self.view().runs() {
             let (start, end) = (first.max(from), (first + run.len()).min(from + dense.len()));
             if start < end {
                 let (xs, x) = run[start - first..end - first].as_chunks::<2>();
@@ -177,6 +175,34 @@ impl Vector {
             }
         }
         (even + odd).reduce_sum()
+    }
+}
+
+/// The blocks of a vector, which a hot loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub blocks: &'a [u32],
+    pub lanes: &'a [Lanes],
+}
+
+impl<'a> View<'a> {
+    /// The same view, if it has just one block. The compiler then knows that, and drops the loops.
+    #[inline(always)]
+    pub fn single(self) -> Option<Self> {
+        (self.blocks.len() == 1)
+            .then(|| Self { blocks: &self.blocks[..1], lanes: &self.lanes[..1] })
+    }
+
+    #[inline(always)]
+    pub fn by_block(self) -> impl Iterator<Item = (usize, &'a Lanes)> + Clone {
+        self.blocks.iter().map(|&block| block as usize).zip(self.lanes)
+    }
+
+    /// The runs of consecutive blocks, each with the number of its first. A loop over a run needs
+    /// no indexes and no bounds checks, so that a dense vector costs what an array would.
+    #[inline(always)]
+    pub fn runs(self) -> Runs<'a> {
+        Runs { blocks: self.blocks, lanes: self.lanes }
     }
 }
 

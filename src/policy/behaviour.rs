@@ -23,7 +23,7 @@ pub enum Behaviour {
 
 impl Behaviour {
     /// Reads `boltzmann:T`, or the [`ActionWeights`] of `actions`.
-    pub fn parse(text: &str, actions: &Names) -> Result<Self> {
+    pub(crate) fn parse(text: &str, actions: &Names) -> Result<Self> {
         let lower = text.trim().to_lowercase();
         if let Some(temperature) = lower.strip_prefix("boltzmann").filter(|_| !text.contains('=')) {
             let temperature = temperature
@@ -39,12 +39,12 @@ impl Behaviour {
     }
 
     /// Whether it is the same in every state and for every `θ`.
-    pub fn is_fixed(&self) -> bool {
+    pub(crate) fn is_fixed(&self) -> bool {
         !matches!(self, Self::Boltzmann(_))
     }
 
     /// The probabilities while all of `actions` have the same value.
-    pub fn initial(&self, actions: usize) -> Vec<f64> {
+    pub(crate) fn initial(&self, actions: usize) -> Vec<f64> {
         match self {
             Self::Weighted(probabilities) => probabilities.clone(),
             _ => vec![1.0 / actions as f64; actions],

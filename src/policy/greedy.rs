@@ -26,14 +26,14 @@ impl Greedy {
     }
 
     /// `Q_θ` at each of `states`, with the action changing fastest.
-    pub fn values_at(&self, states: &[Vector]) -> Vec<f64> {
+    pub(crate) fn values_at(&self, states: &[Vector]) -> Vec<f64> {
         let (mut q, mut values) = (self.q_function(), Vec::new());
         states.iter().for_each(|state| values.extend_from_slice(q.at(state)));
         values
     }
 
     /// The mean of `max_a Q_θ(x, a)` over the starts of `mdp`.
-    pub fn start_value(&self, mdp: &dyn Mdp) -> f64 {
+    pub(crate) fn start_value(&self, mdp: &dyn Mdp) -> f64 {
         let mut q = self.q_function();
         mdp.starts().iter().map(|(weight, start)| weight * q.best(start).1).sum()
     }

@@ -1,0 +1,100 @@
+//! A model's emissions and rewards, cut to the blocks of a [`Vector`](crate::mdp::Vector) so that
+//! the filter works on four states at a time, and its rows in a form to draw from.
+
+use crate::mdp::lanes::{Lanes, WIDTH};
+use crate::mdp::successors::Successors;
+use crate::model::Pomdp;
+
+/// Past this many bytes the tables would miss the cache, and the model's own rows are as fast.
+const MOST_BYTES: usize = 48 << 20;
+
+#[derive(Default)]
+pub struct Tables {
+    blocks: usize,
+    actions: usize,
+    observations: usize,
+    /// By action, observation and block.
+    likelihoods: Vec<Lanes>,
+    /// The observations that some state of a block can show, and where those of each action and
+    /// block begin.
+    emitted: Vec<u32>,
+    starts: Vec<u32>,
+    /// By action and block; none for an action that never pays.
+    rewards: Vec<Option<Vec<Lanes>>>,
+    /// The rows of `P` and of `O`, for drawing from.
+    pub moves: Successors<u32>,
+    pub signals: Successors<u32>,
+}
+
+impl Tables {
+    /// `None` for a model that is too large to gain from them.
+    pub fn new(model: &Pomdp) -> Option<Self> {
+        let (states, actions) = (model.states().len(), model.actions().len());
+        let (blocks, observations) = (states.div_ceil(WIDTH), model.observations().len());
+        let cells = (actions * blocks).checked_mul(observations)?;
+        let room = MOST_BYTES.checked_sub(cells.checked_mul(size_of::<Lanes>())?)?;
+        let pairs =
+            || (0..states).flat_map(|state| (0..actions).map(move |action| (state, action)));
+        let rows =
+            |(state, action)| [model.transition(action, state), model.emission(action, state)];
+        let mut sizes = pairs().flat_map(rows).map(|row| 16 + 24 * row.columns.len());
+        sizes.try_fold(room, usize::checked_sub)?;
+
+        let mut this = Self { blocks, actions, observations, starts: vec![0], ..Self::default() };
+        for pair in pairs() {
+            for (laws, row) in [&mut this.moves, &mut this.signals].into_iter().zip(rows(pair)) {
+                row.iter().for_each(|(column, p)| laws.push(p, column as u32));
+                laws.close(0.0, || 0);
+            }
+        }
+        this.likelihoods = vec![Lanes::ZERO; cells];
+        (0..actions).for_each(|action| this.add_action(model, action));
+        Some(this)
+    }
+
+    fn add_action(&mut self, model: &Pomdp, action: usize) {
+        let (mut emitted, mut rewards) = (Vec::new(), vec![Lanes::ZERO; self.blocks]);
+        for (block, rewards) in rewards.iter_mut().enumerate() {
+            for (lane, state) in (block * WIDTH..model.states().len()).take(WIDTH).enumerate() {
+                rewards.0[lane] = model.expected_reward(action, state);
+                for (z, p) in model.emission(action, state).iter() {
+                    self.likelihoods[(action * self.observations + z) * self.blocks + block].0
+                        [lane] = p;
+                    emitted.push(z as u32);
+                }
+            }
+            emitted.sort_unstable();
+            emitted.dedup();
+            self.emitted.append(&mut emitted);
+            self.starts.push(self.emitted.len() as u32);
+        }
+        self.rewards.push(rewards.iter().any(|lanes| !lanes.is_zero()).then_some(rewards));
+    }
+
+    /// The row of `moves` and of `signals` for an action and a state.
+    #[inline(always)]
+    pub fn row(&self, action: usize, state: usize) -> usize {
+        state * self.actions + action
+    }
+
+    /// The observations that some state of `block` can show after `action`, with their likelihoods.
+    #[inline(always)]
+    pub fn emitted(&self, action: usize, block: usize) -> impl Iterator<Item = (u32, &Lanes)> {
+        let (at, blocks) = (action * self.blocks + block, self.blocks);
+        let likelihoods = &self.likelihoods[action * self.observations * blocks + block..];
+        let emitted = &self.emitted[self.starts[at] as usize..self.starts[at + 1] as usize];
+        emitted.iter().map(move |&z| (z, &likelihoods[z as usize * blocks]))
+    }
+
+    /// `O_a(·, z)`.
+    #[inline(always)]
+    pub fn likelihood(&self, action: usize, observation: usize) -> &[Lanes] {
+        &self.likelihoods[(action * self.observations + observation) * self.blocks..][..self.blocks]
+    }
+
+    /// The expected reward of `action` in each state, unless it is always 0.
+    #[inline(always)]
+    pub fn rewards(&self, action: usize) -> Option<&[Lanes]> {
+        self.rewards[action].as_deref()
+    }
+}

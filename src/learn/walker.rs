@@ -1,0 +1,106 @@
+//! Moving along a trajectory, whatever is learned from it.
+
+use super::Shape;
+use super::course::{Course, Site, Surveyor};
+use super::graph::END;
+use crate::Rng;
+use crate::features::Recipe;
+use crate::mdp::{Mdp, Simulator, Vector};
+
+/// Where a trajectory stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Node(usize),
+    /// Off the graph, at the state in this one of the two buffers.
+    Buffer(usize),
+    /// The episode has ended.
+    End,
+}
+
+/// Moves along a [`Course`]: by table on its graph, and by the simulator off it.
+pub struct Walker<'a> {
+    pub course: &'a Course,
+    simulator: Box<dyn Simulator + 'a>,
+    pub surveyor: Surveyor<'a>,
+    buffers: [(Vector, Site); 2],
+    /// All features are 0 once the episode has ended.
+    end: Site,
+    /// Whether a state is its own features, so that a buffer need not hold a copy.
+    own_features: bool,
+    /// The simulator has a stream of its own, so that the learner's can stay in registers.
+    rng: Rng,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(mdp: &'a dyn Mdp, course: &'a Course, rng: Rng) -> Self {
+        let exact = course.kernel.is_some_and(|kernel| kernel.shape == Shape::Exact);
+        Self {
+            course,
+            simulator: mdp.simulator(),
+            surveyor: course.surveyor(),
+            buffers: Default::default(),
+            end: Site::default(),
+            own_features: course.features.recipe() == Some(Recipe::Belief) && !exact,
+            rng,
+        }
+    }
+
+    /// The features at a place, and the anchors within the kernel's reach of it.
+    #[inline(always)]
+    pub fn site(&self, place: Place) -> (&Vector, &[(f64, usize)]) {
+        let site = match place {
+            Place::Node(node) => &self.course.sites[node],
+            Place::Buffer(buffer) => match &self.buffers[buffer % 2] {
+                (state, site) if self.own_features => return (state, &site.near),
+                (_, site) => site,
+            },
+            Place::End => &self.end,
+        };
+        (&site.features, &site.near)
+    }
+
+    /// The expected reward, and the successor drawn. On the graph, `bits` draw it.
+    #[inline(always)]
+    pub fn step(&mut self, here: Place, actions: usize, action: usize, bits: u64) -> (f64, Place) {
+        let successors = &self.course.graph.successors;
+        if let Place::Node(node) = here
+            && !successors.is_empty(node * actions + action)
+        {
+            let (reward, next) = successors.draw(node * actions + action, bits);
+            return (reward, if next == END as usize { Place::End } else { Place::Node(next) });
+        }
+        self.simulate(here, action)
+    }
+
+    #[inline(never)]
+    fn simulate(&mut self, here: Place, action: usize) -> (f64, Place) {
+        let rng = &mut self.rng;
+        let (nodes, [first, second]) = (&self.course.graph.nodes, &mut self.buffers);
+        let (state, (next, site), buffer) = match here {
+            Place::Node(node) => (&nodes.states[node], first, 0),
+            Place::Buffer(1) => (&second.0, first, 0),
+            _ => (&first.0, second, 1),
+        };
+        let reward = self.simulator.reward(state, action);
+        let goes_on = match here {
+            Place::Node(_) => self.simulator.step(state, action, rng, next),
+            _ => self.simulator.step_on(state, action, rng, next),
+        };
+        if !goes_on {
+            return (reward, Place::End);
+        }
+        // Looking up a long state costs more than features that are only the state again.
+        if self.course.rejoins
+            && (next.blocks.len() <= 4 || !self.own_features)
+            && let Some(node) = nodes.find(next)
+        {
+            return (reward, Place::Node(node));
+        }
+        if self.own_features {
+            self.surveyor.find_near(next, site);
+        } else {
+            self.surveyor.survey(next, site);
+        }
+        (reward, Place::Buffer(buffer))
+    }
+}
