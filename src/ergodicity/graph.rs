@@ -64,12 +64,16 @@ impl Graph {
         while let Some(x) = open.pop() {
             open.extend(self.edges(x).iter().copied().filter(&mut is_new));
         }
+        let nodes: Vec<_> = (0..self.len() as u32).filter(|&x| reached[x as usize]).collect();
+        if nodes.len() == self.len() {
+            return nodes;
+        }
         let mut kept = Self::default();
         for (x, &reached) in (0..).zip(&reached) {
             kept.push(if reached { self.edges(x) } else { &[] }.iter().copied());
         }
         *self = kept;
-        (0..self.len() as u32).filter(|&x| reached[x as usize]).collect()
+        nodes
     }
 
     /// The nodes that `root` reaches, nearest first, and every node's distance from it.

@@ -99,7 +99,7 @@ impl Entries {
         if let Some(fault) = self.fault.take() {
             return Err(fault);
         }
-        if let [(_, Probability { id: 1, .. })] = self.cells[..] {
+        if matches!(self.cells[..], [(_, only)] if only.id == Probability::ONE.id) {
             return Ok(Sum { value: 1.0, rounded: false });
         }
         if !self.cells.is_sorted_by(|a, b| a.0 < b.0) {

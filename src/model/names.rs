@@ -178,6 +178,7 @@ impl Names {
     }
 
     /// Whether the items have no names but their indexes.
+    #[inline]
     pub(crate) fn is_counted(&self) -> bool {
         matches!(*self.form, Form::Counted(""))
     }

@@ -10,6 +10,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::base::real;
 
+/// The ids up to this one stand for so many billionths, which spares most models any lookup.
+const BILLION: u32 = 1_000_000_000;
+
 /// A number that is held in [`Numbers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Probability {
@@ -20,7 +23,7 @@ pub(crate) struct Probability {
 
 impl Probability {
     pub const ZERO: Self = Self::unrounded(0);
-    pub const ONE: Self = Self::unrounded(1);
+    pub const ONE: Self = Self::unrounded(BILLION);
     /// For `decimals`: a program gave a float, so they are those of its shortest decimal.
     const UNPRINTED: u8 = u8::MAX;
 
@@ -37,8 +40,9 @@ impl Probability {
 ///
 /// A number is nearly always the shortest decimal that rounds to some float, and then that float
 /// stands for it. Only the others, such as 1/3, are kept as ratios.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Numbers {
+    /// For the ids past [`BILLION`], in order.
     floats: Vec<f64>,
     /// The ids that a float stands for, hashed by that float.
     by_float: HashTable<u32>,
@@ -48,15 +52,12 @@ pub(crate) struct Numbers {
     fractions: FxHashMap<(u64, u64), u32>,
 }
 
-impl Default for Numbers {
-    fn default() -> Self {
-        Self {
-            floats: vec![0.0, 1.0],
-            by_float: HashTable::new(),
-            ratios: IndexMap::default(),
-            products: FxHashMap::default(),
-            fractions: FxHashMap::default(),
-        }
+#[inline]
+fn float(floats: &[f64], id: u32) -> f64 {
+    match id.checked_sub(BILLION + 1) {
+        Some(at) => floats[at as usize],
+        // Both are exact floats, so their quotient is the correctly rounded value.
+        None => f64::from(id) / f64::from(BILLION),
     }
 }
 
@@ -64,7 +65,7 @@ impl Numbers {
     /// The nearest float, which is positive if the number is.
     #[inline]
     pub fn float(&self, id: u32) -> f64 {
-        self.floats[id as usize]
+        float(&self.floats, id)
     }
 
     pub fn exact(&self, id: u32) -> RBig {
@@ -89,17 +90,20 @@ impl Numbers {
     /// Holds the shortest decimal that rounds to `value`, which is finite and not negative.
     #[inline]
     pub fn hold_float(&mut self, value: f64) -> Probability {
-        if value == 0.0 || value == 1.0 {
-            return Probability::unrounded(value as u32);
-        }
+        let billionths = ((value * f64::from(BILLION) + 0.5) as u32).min(BILLION);
+        let id = if self.float(billionths) == value { billionths } else { self.look_up(value) };
+        Probability { id, decimals: Probability::UNPRINTED }
+    }
+
+    fn look_up(&mut self, value: f64) -> u32 {
         let hash = |value: f64| FxBuildHasher.hash_one(value.to_bits());
-        let float = |&id: &u32| self.floats[id as usize];
+        let float = |&id: &u32| float(&self.floats, id);
         let entry = self.by_float.entry(hash(value), |id| float(id) == value, |id| hash(float(id)));
         let entry = entry.or_insert_with(|| {
             self.floats.push(value);
-            self.floats.len() as u32 - 1
+            BILLION + self.floats.len() as u32
         });
-        Probability { id: *entry.get(), decimals: Probability::UNPRINTED }
+        *entry.get()
     }
 
     pub fn hold_ratio(&mut self, ratio: RBig) -> Probability {
@@ -114,7 +118,7 @@ impl Numbers {
     fn hold_inexact(&mut self, ratio: RBig, nearest: f64) -> u32 {
         *self.ratios.entry(ratio).or_insert_with(|| {
             self.floats.push(nearest.max(f64::from_bits(1)));
-            self.floats.len() as u32 - 1
+            BILLION + self.floats.len() as u32
         })
     }
 
@@ -130,10 +134,10 @@ impl Numbers {
 
     #[inline]
     pub fn product(&mut self, a: u32, b: u32) -> u32 {
-        let (low, high) = (a.min(b), a.max(b));
-        if low <= 1 {
-            return low * high;
+        if a == BILLION || b == BILLION {
+            return if a == BILLION { b } else { a };
         }
+        let (low, high) = (a.min(b), a.max(b));
         if let Some(&id) = self.products.get(&(low, high)) {
             return id;
         }
@@ -288,6 +292,9 @@ mod tests {
         for (text, exact, decimals) in [
             ("1.", "1", 0),
             ("0.50", "1/2", 2),
+            ("0.999999999", "999999999/1000000000", 9),
+            ("0.9999999999", "9999999999/10000000000", 10),
+            ("1.000000001", "1000000001/1000000000", 9),
             ("+100.e-3", "1/10", 3),
             ("1020E-4", "51/500", 4),
             ("0.0012e+2", "3/25", 2),

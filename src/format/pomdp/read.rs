@@ -53,8 +53,8 @@ impl Reader<'_> {
         let Some(which) = KEYWORDS.iter().rposition(|known| keyword.is(known)) else {
             return Err(unknown_statement(keyword));
         };
-        let listing = self.tokens.peek.is("include") || self.tokens.peek.is("exclude");
-        let mode = (listing && keyword.is("start")).then(|| self.tokens.take());
+        let listing = |word: Token| word.is("include") || word.is("exclude");
+        let mode = (keyword.is("start") && listing(self.tokens.peek)).then(|| self.tokens.take());
         if !self.tokens.colon() {
             return Err(unknown_statement(keyword));
         }

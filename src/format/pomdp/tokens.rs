@@ -13,11 +13,13 @@ pub(super) struct Token<'a> {
 
 impl Token<'_> {
     /// Whether this is the keyword, in any letter case.
+    #[inline]
     pub fn is(&self, keyword: &str) -> bool {
         self.text.eq_ignore_ascii_case(keyword)
     }
 
     /// Whether it begins as a number does.
+    #[inline]
     pub fn is_numeric(&self) -> bool {
         matches!(self.text.as_bytes().first(), Some(b'0'..=b'9' | b'.' | b'+' | b'-'))
     }

@@ -9,7 +9,7 @@ pub(super) fn diagnose(node: Node, sets: &[&Names]) -> Option<Mistake> {
     let (set, first) = (sets[0], sets[0].name(0));
     if set.len() == 1 && first.contains(' ') && node.items().len() > 1 {
         let noun = set.noun();
-        let message = format!("there is one {noun}, `{first}`: set their names apart with commas");
+        let message = format!("there is one {noun}, `{first}`: set names apart with commas");
         return Some(node.mistake(message));
     }
     match node.kind() {
@@ -53,5 +53,6 @@ fn misplaced(key: Node, sets: &[&Names]) -> Option<Mistake> {
 }
 
 fn levels(sets: &[&Names]) -> String {
-    format!("by {}", sets.iter().map(|set| set.noun()).collect::<Vec<_>>().join(", then "))
+    let nouns: Vec<_> = sets.iter().map(|set| set.noun()).collect();
+    format!("by {}", nouns.join(", then ").replace("state, then state", "state, then next state"))
 }
