@@ -164,3 +164,10 @@ proptest! {
         prop_assert_eq!((0..9).map(|i| entries(model.transition(i / 3, i % 3))).collect::<Vec<_>>(), rows);
     }
 }
+
+#[test]
+fn the_cells_of_one_row_hold_in_the_order_given() {
+    let text = "states: 3 actions: 1 observations: 1 O: * uniform T: * : * : 0 1
+        T: 0 : 1 : 2 0.9  T: 0 : 1 : 1 0.7  T: * : * : 2 0  T: 0 : 1 : 0 0.2  T: 0 : 1 : 0 0.3";
+    assert_eq!(entries(read(text, Pomdp).transition(0, 1)), [(0, 0.3), (1, 0.7)]);
+}

@@ -161,6 +161,7 @@ struct Statement<'r, 'a> {
 
 impl<'a> Statement<'_, 'a> {
     /// The indexes, with `ALL` for those that are not given, and how many are.
+    #[inline(always)]
     fn indexes<const N: usize>(&mut self, sets: [&Names; N]) -> Reading<([u32; N], usize)> {
         let mut key = [ALL; N];
         for (given, set) in sets.into_iter().enumerate() {
@@ -184,6 +185,7 @@ impl<'a> Statement<'_, 'a> {
     }
 
     /// Passes each number to `each`, with its row and column in a table over the sets `over`.
+    #[inline(always)]
     fn values(
         &mut self,
         over: &[&Names],
@@ -234,11 +236,7 @@ impl<'a> Statement<'_, 'a> {
         }
         if given == 3 {
             return self.values(&[], |word, _, _| {
-                let effect = match numbers.parse(word.text)? {
-                    probability if column == ALL => Effect::Fill(probability),
-                    probability => Effect::Cell(column, probability),
-                };
-                rows.set(action, state, at, effect);
+                rows.set_cell([action, state, column], at, numbers.parse(word.text)?);
                 Ok(())
             });
         }

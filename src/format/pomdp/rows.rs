@@ -15,7 +15,8 @@ type Cell = (u32, Probability);
 /// What a statement does to each row that it covers.
 #[derive(Clone, Copy)]
 pub(super) enum Effect {
-    Cell(u32, Probability),
+    /// This range of [`Rows::cells`] is set, one cell after another, by statements in a row.
+    Cells(u32, u32),
     /// Every column gets this number.
     Fill(Probability),
     /// The row is this range of [`Rows::cells`].
@@ -37,21 +38,40 @@ struct Statement {
 #[derive(Default)]
 pub(super) struct Rows {
     statements: Vec<Statement>,
-    /// The non-zero entries of the rows that are written out, each row in order.
+    /// The single cells, and the non-zero entries of the rows that are written out.
     pub cells: Vec<Cell>,
     /// For an action and a column, the place of the last statement that makes it 0 for every
     /// state. Kept apart, since such statements would cost each row time and give it nothing.
     erased: FxHashMap<(u32, u32), u32>,
+    /// The place of the last of those.
+    last_erasure: u32,
 }
 
 impl Rows {
     pub fn set(&mut self, action: u32, state: u32, at: usize, effect: Effect) {
-        match effect {
-            Effect::Cell(_, p) | Effect::Fill(p) if p.is_zero() && self.statements.is_empty() => {}
-            Effect::Cell(column, p) if p.is_zero() && state == ALL => {
-                self.erased.insert((action, column), at as u32);
+        self.statements.push(Statement { key: (action, state), at: at as u32, effect });
+    }
+
+    #[inline]
+    pub fn set_cell(&mut self, [action, state, column]: [u32; 3], at: usize, number: Probability) {
+        if number.is_zero() && self.statements.is_empty() {
+            return;
+        } else if column == ALL {
+            return self.set(action, state, at, Effect::Fill(number));
+        } else if number.is_zero() && state == ALL {
+            self.erased.insert((action, column), at as u32);
+            self.last_erasure = at as u32;
+            return;
+        }
+        self.cells.push((column, number));
+        let end = self.cells.len() as u32;
+        match self.statements.last_mut() {
+            Some(Statement { key, at: last, effect: Effect::Cells(_, to) })
+                if *key == (action, state) && *last > self.last_erasure =>
+            {
+                (*last, *to) = (at as u32, end);
             }
-            _ => self.statements.push(Statement { key: (action, state), at: at as u32, effect }),
+            _ => self.set(action, state, at, Effect::Cells(end - 1, end)),
         }
     }
 
@@ -67,7 +87,7 @@ impl Rows {
         }
         let (mut groups, mut end) = (Vec::new(), 0);
         for group in self.statements.chunk_by(|a, b| a.key == b.key) {
-            let whole = group.iter().rposition(|s| !matches!(s.effect, Effect::Cell(..)));
+            let whole = group.iter().rposition(|s| !matches!(s.effect, Effect::Cells(..)));
             groups.push((group[0].key, end + whole.unwrap_or(0) as u32..end + group.len() as u32));
             end += group.len() as u32;
         }
@@ -112,17 +132,18 @@ impl Matrices {
     fn resolve(&self, action: u32, state: u32, amendments: &mut Amendments) -> (Effect, u32) {
         let groups = self.covering(action, state);
         let firsts = groups.iter().filter_map(|group| group.first());
-        let whole = firsts.filter(|s| !matches!(s.effect, Effect::Cell(..))).max_by_key(|s| s.at);
+        let whole = firsts.filter(|s| !matches!(s.effect, Effect::Cells(..))).max_by_key(|s| s.at);
         let since = whole.map_or(0, |statement| statement.at);
         amendments.clear();
         for group in groups {
             for statement in &group[group.partition_point(|statement| statement.at < since)..] {
-                if let Effect::Cell(column, probability) = statement.effect {
-                    amendments.push((column, statement.at, probability));
+                if let Effect::Cells(from, to) = statement.effect {
+                    let latest_first = self.rows.cells[from as usize..to as usize].iter().rev();
+                    amendments.extend(latest_first.map(|&(column, p)| (column, statement.at, p)));
                 }
             }
         }
-        amendments.sort_unstable_by_key(|&(column, at, _)| (column, std::cmp::Reverse(at)));
+        amendments.sort_by_key(|&(column, at, _)| (column, std::cmp::Reverse(at)));
         amendments.dedup_by_key(|amendment| amendment.0);
         (whole.map_or(Effect::Fill(Probability::ZERO), |statement| statement.effect), since)
     }
@@ -204,8 +225,8 @@ impl Matrices {
         match effect {
             Effect::Fill(probability) if probability.is_zero() => 0,
             Effect::Fill(_) | Effect::Reset => self.width,
-            Effect::Row(from, to) => (to - from) as usize,
-            Effect::Cell(..) | Effect::Identity => 1,
+            Effect::Row(from, to) | Effect::Cells(from, to) => (to - from) as usize,
+            Effect::Identity => 1,
         }
     }
 
