@@ -47,7 +47,7 @@ pub fn write(model: &Pomdp, path: impl AsRef<Path>) -> Result<Written> {
     let mut written = Written { file: path.to_owned(), bytes: 0, remarks: Vec::new() };
     files::write_with(path, |file| {
         if gzipped {
-            // The usual level 6 takes three times as long, for a file that is a twentieth smaller.
+            // The usual level 6 takes twice as long, for a file that is a few percent smaller.
             let mut packed = GzEncoder::new(file, Compression::new(3));
             (written.bytes, written.remarks) = spell(model, format, &mut packed, LONGEST_UNPACKED)?;
             return packed.try_finish();
