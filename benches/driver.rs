@@ -1,6 +1,8 @@
 //! The compiled half of `benches/run`, which is the command to use.
 //!
-//! `driver job JSON` does one job through the library and prints its CPU seconds.
+//! `driver job JSON` does one job through the library and prints its CPU seconds. For `learn`,
+//! a line before that has the seconds of the steps alone.
+//!
 //! `driver watch REPORT UNTIL PROGRAM…` runs any program and writes what it took to `REPORT`.
 
 use std::hint::black_box;
@@ -55,7 +57,9 @@ impl Task {
                 ergodicity::check(model, settings, &Silent)
             }),
             "learn" => time((problem()?, self.settings()?), |(problem, settings)| {
-                Setup::new(problem, settings, &Silent)?.learn(&Silent)
+                let setup = Setup::new(problem, settings, &Silent)?;
+                let began = cpu_seconds();
+                setup.learn(&Silent).inspect(|_| println!("{}", cpu_seconds() - began))
             }),
             "set-up" => {
                 time((problem()?, self.settings()?), |(problem, settings)| setup(problem, settings))
@@ -88,9 +92,13 @@ impl Task {
 }
 
 fn time<I, T>(input: I, job: impl FnOnce(&I) -> beliefq::Result<T>) -> Result<f64> {
-    let (began, _) = usage(libc::RUSAGE_SELF);
+    let began = cpu_seconds();
     let _result = black_box(job(&input)?);
-    Ok(usage(libc::RUSAGE_SELF).0 - began)
+    Ok(cpu_seconds() - began)
+}
+
+fn cpu_seconds() -> f64 {
+    usage(libc::RUSAGE_SELF).0
 }
 
 /// CPU seconds, and peak megabytes on Linux.

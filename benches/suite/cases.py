@@ -29,11 +29,13 @@ SPARSE, DENSE = ["tiger", "sparse:1000"], ["tiger", "dense:60"]
 # APPL's readers take minutes on larger ones.
 FOR_APPL = ["tiger", "sparse:1000", "dense:200"]
 
-LEARN = job("learn", seeds=1, episodes=10, anchors=256)
+LEARN = job("learn", seeds=1, episodes=2, anchors=256)
 TABLE = LEARN.but(steps=3_000_000)
 # The limit of a rule on an infinite chain is estimated by a further run, which is left out.
 CHAIN = LEARN.but(steps=100_000, limit_steps=2)
 EPISODES = {"episodes": 200, "horizon": 100}
+PLAY = job("evaluate", file=".policy", **EPISODES)
+ENVIRONMENT = job("environment", steps=2048)
 RUNS = {"seeds": 25, "steps": 10_000, "anchors": 64, "episodes": 4, "return-points": 2}
 
 FEATURES = [
@@ -77,27 +79,13 @@ FEATURES = [
     Feature("`solve`, tib", job("solve", method="tib"), MEDIUM),
     Feature("`solve`, point-based", job("solve", work=200_000_000), [*MEDIUM, "rocksample:6,9"]),
     Feature("`evaluate`, random", job("evaluate", file="random", **EPISODES), MEDIUM),
-    Feature(
-        "`evaluate`, vectors",
-        job("evaluate", file=".policy", **EPISODES),
-        MEDIUM,
-        Peers.appl_simulate,
-    ),
-    Feature(
-        "`evaluate`, lookahead",
-        job("evaluate", file=".policy", episodes=20, horizon=100, lookahead=True),
-        MEDIUM,
-    ),
+    Feature("`evaluate`, vectors", PLAY, MEDIUM, Peers.appl_simulate),
+    Feature("`evaluate`, lookahead", PLAY.but(episodes=20, lookahead=True), MEDIUM),
     Feature("`evaluate`, learned", job("evaluate", file="learned", **EPISODES), MEDIUM),
     Feature("`run`", job("run", **RUNS), DENSE),
     Feature("`plot`", job("plot", **RUNS), DENSE),
-    Feature("`BeliefEnv`", job("environment", steps=2048), MEDIUM, Peers.numpy_environment),
-    Feature(
-        "`BeliefVectorEnv`",
-        job("environment", steps=2048, copies=256),
-        MEDIUM,
-        Peers.numpy_environment,
-    ),
+    Feature("`BeliefEnv`", ENVIRONMENT, MEDIUM, Peers.numpy_environment),
+    Feature("`BeliefVectorEnv`", ENVIRONMENT.but(copies=256), MEDIUM, Peers.numpy_environment),
 ]
 
 STEPS = job("steps", "sparse:1000", seeds=1, episodes=2, anchors=256, steps=3_000_000)
@@ -130,7 +118,7 @@ SCALING = [
     ("`learn`, steps", "seeds", STEPS.but(seeds=8, steps=300_000)),
     ("`filter`", "steps", job("filter", "dense:60", steps=1000)),
     ("`solve`, point-based", "work", job("solve", "sparse:1000", work=100_000_000)),
-    ("`evaluate`, vectors", "episodes", job("evaluate", "dense:60", file=".policy", **EPISODES)),
+    ("`evaluate`, vectors", "episodes", PLAY.on("dense:60")),
     ("`run`", "seeds", job("run", "tiger", **RUNS)),
     ("`plot`", "seeds", job("plot", "tiger", **RUNS).but(seeds=100)),
 ]
@@ -174,7 +162,7 @@ THREADED = [
     job("solve", HALLWAY2, work=2_000_000_000),
 ]
 THREADS_RATIO = (1.7, 1.9)
-STARTED = [job("info", "tiger"), job("check", "tiger")]
+STARTED = [job("info", "tiger"), job("check", "tiger"), job("learn", "tiger")]
 
 # Without a target: the same comparisons, on models that nothing was tuned to.
 UNSEEN_STEPS = [("sparse:1000", 1_000_000), ("dense:60", 1_000_000)]

@@ -48,4 +48,4 @@ class Drivers:
     def inside(self, program: Command, task: Task) -> Cost:
         """The seconds that the program reports for the job alone, with all of its memory."""
         cost = self.stopwatch.once([*program, json.dumps(asdict(task))])
-        return replace(cost, seconds=float(cost.output))
+        return replace(cost, seconds=float(cost.output.split()[-1]))

@@ -10,7 +10,7 @@ from .cases import FEATURES, Feature
 from .drivers import PYTHON_ONLY
 from .inputs import Task
 from .process import Cost
-from .report import duration, ratio, short, spent, table
+from .report import duration, millions, ratio, short, spent, table
 
 SECONDS = 0.1
 """How long to go on repeating a measurement."""
@@ -36,6 +36,8 @@ def measure(bench: Bench, feature: Feature, model: str) -> Row:
         lead = peer.seconds / ours.seconds
         name = "APPL" if everywhere else "NumPy"
         cells.append(f"{ratio(lead, loss=lead < 1)} ({name}, {duration(peer.seconds)})")
+    if isinstance(rust, Cost) and task.command == "learn" and "steps" in task.options:
+        cells.append(millions(task.options["steps"] / float(rust.output.split()[0])))
     return cells
 
 
@@ -44,4 +46,4 @@ def run(bench: Bench) -> str:
     for feature in FEATURES:
         for model in bench.some(feature.models):
             rows += bench.row([feature.name, short(model)], partial(measure, bench, feature, model))
-    return table(["Feature", "Model", "Command line", "Rust", "Python", "Lead over peer"], rows)
+    return table(["Feature", "Model", "Command line", "Rust", "Python", "Lead, or rate"], rows)

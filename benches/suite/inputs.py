@@ -53,7 +53,8 @@ class Inputs:
         return task
 
     def model(self, name: str) -> str:
-        if "/" in name:
+        """The argument that names it to beliefq. An absolute path is one already."""
+        if "/" in name and not Path(name).is_absolute():
             return str(given(self.corpus, "--corpus") / name)
         if name.partition(":")[0] not in models.KINDS:
             return name

@@ -25,6 +25,10 @@ def spent(cost: Cost) -> str:
     return f"{duration(cost.seconds)}, {cost.megabytes:,.0f} MB"
 
 
+def millions(rate: float) -> str:
+    return f"{number(rate / 1e6)} M steps/s"
+
+
 def ratio(x: float, loss: bool = False) -> str:
     return f"**{number(x)}×**" if loss else f"{number(x)}×"
 

@@ -13,7 +13,7 @@ from .bench import Bench, Row
 from .job import Job, job
 from .peers import Bounds
 from .process import Absent, Failed, given
-from .report import duration, number, ratio, short, spent, table
+from .report import duration, millions, ratio, short, spent, table
 
 Goal = Optional[tuple[float, float]]
 """What is required, and what is hoped for."""
@@ -36,10 +36,6 @@ def by_ratio(ours: str, peer: str, lead: float, goal: Goal, fits: bool = True) -
 def by_seconds(ours: str, seconds: float, goal: tuple[float, float]) -> Row:
     met = verdict(seconds <= goal[0], seconds <= goal[1])
     return [ours, "", "", f"{goal[0]:g} s", f"{goal[1]:g} s", met]
-
-
-def millions(rate: float) -> str:
-    return f"{number(rate / 1e6)} M/s"
 
 
 def interval(bounds: Bounds) -> str:
