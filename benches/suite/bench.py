@@ -62,7 +62,7 @@ class Bench:
         if not re.search(self.only, name):
             return []
         cells = self.attempt(name, measure, [FAILED])
-        if cells is None:
+        if cells is None or not any(cells):
             return []
         print(line(names + cells), file=sys.stderr)
         return [names + cells]

@@ -37,9 +37,7 @@ def arguments() -> argparse.Namespace:
     add("--quick", action="store_true", help="tiny sizes, once each, to see that all of it runs")
     add("--write", action="store_true", help="put the tables into docs/speed.md")
 
-    add = parser.add_argument_group(
-        "inputs and peers; what needs an absent one is left out"
-    ).add_argument
+    add = parser.add_argument_group("peers and corpus; rows without them are left out").add_argument
     add("--corpus", type=existing, metavar="FOLDER", help="has the public models in classic/")
     add("--appl", type=existing, metavar="FOLDER", help="has APPL's pomdpsol and pomdpsim")
     add("--ai-toolbox", type=existing, metavar="PROGRAM", help="benches/ai_toolbox.cpp, compiled")
@@ -69,9 +67,9 @@ def assemble(args: argparse.Namespace, folder: Path) -> Bench:
     wanted = [target for target, lacks in lacking.items() if lacks]
     built = build.cargo(args.profile, wanted) if wanted else {}
     beliefq = args.beliefq or built["bin"]
-    package = (
-        (args.package or build.package(built["cdylib"], folder / "python")) if python else None
-    )
+    package = None
+    if python:
+        package = args.package or build.package(built["cdylib"], folder / "python")
     stopwatch = Stopwatch(args.driver or built["bench"], args.quick)
     inputs, drivers = Inputs(beliefq, args.corpus, folder), Drivers(stopwatch, beliefq, package)
     peers = Peers(drivers, inputs, args.appl, args.ai_toolbox, args.numba)
