@@ -4,8 +4,8 @@ use crate::mdp::{Mdp, Simulator, Vector};
 use crate::policy::{Actor, Policy};
 use crate::{Monitor, Result, Rng};
 
-/// The memory holds this many states, each of at most [`LONGEST`] blocks.
-const SLOTS: usize = 4096;
+/// The memory holds up to this many states, each of at most [`LONGEST`] blocks.
+const SLOTS: u64 = 4096;
 const LONGEST: usize = 128;
 
 /// Plays episodes on one thread.
@@ -21,15 +21,17 @@ pub(super) struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(mdp: &'a dyn Mdp, policy: &'a dyn Policy, horizon: u64) -> Self {
+    pub fn new(mdp: &'a dyn Mdp, policy: &'a dyn Policy, episodes: u64, horizon: u64) -> Self {
         let deterministic = policy.is_deterministic();
+        // A short job must not spend its time on making a memory.
+        let slots = (episodes.saturating_mul(horizon) / 32).min(SLOTS) as usize;
         Self {
             mdp,
             simulator: mdp.simulator(),
             actor: policy.actor(),
             deterministic,
             horizon,
-            memory: Memory::new(if deterministic { SLOTS } else { 0 }),
+            memory: Memory::new(if deterministic { slots.next_power_of_two() } else { 0 }),
             state: Vector::default(),
             next: Vector::default(),
         }
@@ -50,8 +52,9 @@ impl<'a> Player<'a> {
             });
             total += weight * reward;
             weight *= discount;
+            let advance = if step == 0 { Simulator::step } else { Simulator::step_on };
             let lasts = weight >= f64::MIN_POSITIVE;
-            if !lasts || !self.simulator.step(&self.state, action, rng, &mut self.next) {
+            if !lasts || !advance(&mut *self.simulator, &self.state, action, rng, &mut self.next) {
                 break;
             }
             let stayed = self.deterministic && identical(&self.state, &self.next);
@@ -91,6 +94,7 @@ struct Memory {
 }
 
 impl Memory {
+    /// `slots` is 0 or a power of two.
     fn new(slots: usize) -> Self {
         Self { slots: vec![Default::default(); slots], credit: 2 * slots }
     }
@@ -99,7 +103,8 @@ impl Memory {
         if self.credit == 0 || state.blocks.len() > LONGEST {
             return decide();
         }
-        let (key, known) = &mut self.slots[state.fingerprint() as usize % SLOTS];
+        let slot = state.fingerprint() as usize & (self.slots.len() - 1);
+        let (key, known) = &mut self.slots[slot];
         if let Some(known) = known.filter(|_| identical(key, state)) {
             self.credit += 8;
             return known;

@@ -81,7 +81,7 @@ pub fn evaluate(
     let dealt = AtomicU64::new(0);
     // One player for each thread, so that what it remembers serves all of that thread's batches.
     let work = |_| {
-        let mut player = Player::new(mdp, policy, horizon);
+        let mut player = Player::new(mdp, policy, episodes, horizon);
         let mut batches = Vec::new();
         loop {
             let first = dealt.fetch_add(1, Ordering::Relaxed).saturating_mul(size);
@@ -97,7 +97,8 @@ pub fn evaluate(
             batches.push((first, returns));
         }
     };
-    let threads = (0..rayon::current_num_threads()).into_par_iter();
+    let threads =
+        (0..rayon::current_num_threads().min(episodes.div_ceil(size) as usize)).into_par_iter();
     let mut batches = threads.map(work).collect::<Result<Vec<_>>>()?.concat();
     batches.sort_by_key(|&(first, _)| first);
     let returns = batches.into_iter().fold(Moments::default(), |all, (_, batch)| all.merge(batch));

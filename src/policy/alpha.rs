@@ -2,16 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use fearless_simd::prelude::*;
-
-use super::regions::{Regions, dot};
-use super::shelf::{Shelf, TILE};
+use super::chooser::Chooser;
+use super::regions::Regions;
+use super::shelf::Shelf;
 use super::{Actor, Policy};
 use crate::base::text::counted;
 use crate::mdp::Vector;
-use crate::mdp::lanes::vectorised;
 use crate::model::Pomdp;
-use crate::{Error, Result, Rng};
+use crate::{Error, Result};
 
 /// At a belief `b`, takes the action of the vector `α` with the largest `b · α`, or of the first
 /// such vector.
@@ -20,7 +18,7 @@ pub struct AlphaVectors {
     /// What each vector holds outside its region. No entry is lower.
     pub(crate) floor: f64,
     pub(crate) vectors: Vec<Alpha>,
-    shelves: OnceLock<Vec<Shelf>>,
+    shelves: OnceLock<Vec<(Shelf, f64)>>,
 }
 
 /// One vector, with an entry for each state of its region.
@@ -97,7 +95,8 @@ impl AlphaVectors {
         Chooser::new(self).best(belief)
     }
 
-    fn shelves(&self) -> &[Shelf] {
+    /// The shelf of each region, with its spread.
+    pub(super) fn shelves(&self) -> &[(Shelf, f64)] {
         self.shelves.get_or_init(|| {
             let entries = self.vectors.iter().flat_map(|vector| &vector.values);
             let span = entries.fold(self.floor, |high, &x| high.max(x)) - self.floor;
@@ -106,7 +105,10 @@ impl AlphaVectors {
                 lists[vector.region].push((id, &vector.values[..]));
             }
             let shelve = |(region, list): (usize, &Vec<_>)| {
-                Shelf::new(self.regions.members(region).len(), span, list.iter().copied())
+                let length = self.regions.members(region).len();
+                let shelf = Shelf::new(length, span, list.iter().copied());
+                let spread = shelf.spread();
+                (shelf, spread)
             };
             lists.iter().enumerate().map(shelve).collect()
         })
@@ -127,84 +129,4 @@ impl Policy for AlphaVectors {
     fn is_deterministic(&self) -> bool {
         true
     }
-}
-
-struct Chooser<'a> {
-    policy: &'a AlphaVectors,
-    met: Vec<usize>,
-    entries: Vec<(u32, f64)>,
-    weights: Vec<(u32, f32)>,
-    regrets: Vec<(f32, [f32; TILE])>,
-}
-
-impl<'a> Chooser<'a> {
-    fn new(policy: &'a AlphaVectors) -> Self {
-        Self { policy, met: vec![], entries: vec![], weights: vec![], regrets: vec![] }
-    }
-
-    fn best(&mut self, belief: &Vector) -> (usize, f64) {
-        vectorised!(simd => choose(simd, self, belief))
-    }
-}
-
-impl Actor for Chooser<'_> {
-    fn act(&mut self, belief: &Vector, _rng: &mut Rng) -> usize {
-        self.best(belief).0
-    }
-
-    fn value(&mut self, belief: &Vector) -> Option<f64> {
-        Some(self.best(belief).1)
-    }
-}
-
-/// Screens in single precision, and settles in double precision among the vectors that rounding
-/// could have misplaced.
-#[inline(always)]
-fn choose<S: Simd>(simd: S, chooser: &mut Chooser, belief: &Vector) -> (usize, f64) {
-    let Chooser { policy, met, entries, weights, regrets } = chooser;
-    let regions = &*policy.regions;
-    met.clear();
-    if regions.count() == 1 {
-        met.push(0);
-    } else {
-        for (region, _) in belief.iter().flat_map(|(state, _)| regions.places(state)) {
-            if !met.contains(&region) {
-                met.push(region);
-            }
-        }
-    }
-    let mut best: Option<(usize, f64)> = None;
-    for &region in met.iter() {
-        let shelf = &policy.shelves()[region];
-        entries.clear();
-        weights.clear();
-        regrets.clear();
-        regions.localise(region, belief, entries);
-        shelf.weigh(entries, 0.0, weights);
-        let mut lowest = f32::INFINITY;
-        for tile in 0..shelf.tiles() {
-            regrets.push(shelf.regrets(simd, tile, weights));
-            lowest = lowest.min(regrets[tile].0);
-        }
-        // No regret is negative, so a sum's error is relative to the sum.
-        let near = lowest + (weights.len() + 4) as f32 * (lowest * 2.0 * f32::EPSILON + 1e-16);
-        let outside = match regions.members(region).len() == regions.states() {
-            true => 0.0,
-            false => {
-                let strays = belief.iter().filter(|&(s, _)| regions.place(region, s).is_none());
-                policy.floor * strays.map(|(_, mass)| mass).sum::<f64>()
-            }
-        };
-        for (tile, (_, sums)) in regrets.iter().enumerate().filter(|(_, tile)| tile.0 <= near) {
-            let close = (0..TILE).filter(|&column| sums[column] <= near);
-            for id in close.filter_map(|column| shelf.id(tile * TILE + column)) {
-                let value = outside + dot(entries, &policy.vectors[id].values);
-                if best.is_none_or(|(held, most)| value > most || (value == most && id < held)) {
-                    best = Some((id, value));
-                }
-            }
-        }
-    }
-    let (id, value) = best.unwrap_or((0, policy.floor));
-    (policy.vectors[id].action, value)
 }

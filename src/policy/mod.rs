@@ -3,6 +3,7 @@
 mod action_weights;
 mod alpha;
 mod behaviour;
+mod chooser;
 mod greedy;
 mod lookahead;
 mod random;

@@ -64,6 +64,11 @@ impl Regions {
         self.places(state).find(|&(holder, _)| holder == region).map(|(_, place)| place)
     }
 
+    /// Whether there is just the one region of all states.
+    pub fn is_whole(&self) -> bool {
+        self.count() == 1 && self.total() == self.states()
+    }
+
     /// Appends the non-zero entries of `belief` that lie in `region`, by place.
     #[inline(always)]
     pub fn localise(&self, region: usize, belief: &Vector, entries: &mut Vec<(u32, f64)>) {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, f64x4, prelude::*};
 
 use super::regions::dot;
-use crate::mdp::lanes::larger;
+use crate::mdp::Vector;
+use crate::mdp::lanes::{WIDTH, larger};
 
 /// How many vectors a tile holds.
 pub(crate) const TILE: usize = 32;
@@ -36,7 +37,7 @@ pub(crate) struct Shelf {
     tops: Arc<[f64]>,
     /// Brings regrets into the range of `f32`.
     scale: f64,
-    /// For each state, the largest size of a regret, unscaled.
+    /// For each state, the largest size of a regret, unscaled; padded to whole lanes.
     spreads: Vec<f64>,
     tiles: Vec<Arc<[Row]>>,
 }
@@ -56,7 +57,7 @@ impl Shelf {
             ids: Vec::new(),
             tops: tops.into(),
             scale: 1.0 / span.max(1e-300),
-            spreads: vec![0.0; length],
+            spreads: vec![0.0; length.next_multiple_of(WIDTH)],
             tiles: Vec::new(),
         };
         vectors.for_each(|(id, values)| shelf.push(id, values));
@@ -101,6 +102,43 @@ impl Shelf {
             kept += usize::from(matters & (mass as f32 >= TINY));
         }
         weights.truncate(kept);
+    }
+
+    /// The same for a belief by place, four states at a time, into the front of `room`. Returns
+    /// the weights, and the most that the other states can change a value by.
+    #[inline(always)]
+    pub fn weigh_blocks<'a, S: Simd>(
+        &self,
+        simd: S,
+        belief: &Vector,
+        tolerance: f64,
+        room: &'a mut Vec<(u32, f32)>,
+    ) -> (&'a [(u32, f32)], f64) {
+        room.resize(room.len().max(belief.lanes.len() * WIDTH), (0, 0.0));
+        let (spreads, zero) = (self.spreads.as_chunks::<WIDTH>().0, f64x4::splat(simd, 0.0));
+        let (room, mut kept, mut omitted) = (&mut room[..], 0, zero);
+        for (&block, masses) in belief.blocks.iter().zip(&belief.lanes) {
+            let reach = masses.load(simd) * f64x4::load_array_ref(simd, &spreads[block as usize]);
+            let matters = reach.simd_ge(tolerance) & masses.load(simd).simd_ge(f64::from(TINY));
+            omitted += matters.select(zero, reach);
+            let bits = matters.to_bitmask() as usize;
+            for lane in 0..WIDTH {
+                room[kept] = (block * WIDTH as u32 + lane as u32, masses.0[lane] as f32);
+                kept += bits >> lane & 1;
+            }
+        }
+        (&room[..kept], omitted.reduce_sum())
+    }
+
+    /// A difference of values as a regret.
+    #[inline(always)]
+    pub fn scaled(&self, difference: f64) -> f32 {
+        (difference * self.scale) as f32
+    }
+
+    /// The greatest difference between two vectors in any state.
+    pub fn spread(&self) -> f64 {
+        self.spreads.iter().copied().fold(0.0, larger)
     }
 
     /// The value at a belief of a vector that has this regret there.

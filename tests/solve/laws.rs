@@ -2,7 +2,7 @@
 
 use beliefq::mdp::Vector;
 use beliefq::model::Pomdp;
-use beliefq::policy::AlphaVectors;
+use beliefq::policy::{AlphaVectors, Policy};
 use beliefq::solve::{Method, OptimalQ, Settings, solve};
 use beliefq::{Rng, Silent};
 use proptest::prelude::*;
@@ -94,6 +94,20 @@ proptest! {
         let (policy, belief) = (AlphaVectors::new(&model, vectors).unwrap(), distribution(states, rng));
         let expected = value_of(&policy, &belief);
         prop_assert!((policy.best(&Vector::from_dense(&belief)).1 - expected).abs() <= 1e-14 * expected.abs().max(1.0));
+    }
+
+    #[test]
+    fn skipping_faint_states_never_changes_the_action(seed: u64, states in 2..60usize, count in 9..200usize) {
+        let (model, rng) = (random_model(seed, 1, states, 0.5), &mut Rng::stream(seed, "vectors", 0));
+        // The vectors nearly agree in the one heavy state, so the faint ones decide.
+        let mut entry = |state| rng.uniform() * if state == 0 { 0.02 } else { 1.0 };
+        let vectors = (0..count).map(|index| (index % 2, (0..states).map(&mut entry).collect())).collect();
+        let policy = AlphaVectors::new(&model, vectors).unwrap();
+        let mut belief: Vec<f64> = distribution(states, rng).iter().map(|mass| 0.05 * mass).collect();
+        belief[0] += 0.95;
+        let worth = |vector: &[f64]| vector.iter().zip(&belief).map(|(x, p)| x * p).sum::<f64>();
+        let (action, _) = policy.iter().max_by(|a, b| worth(&a.1).total_cmp(&worth(&b.1))).unwrap();
+        prop_assert_eq!(policy.actor().act(&Vector::from_dense(&belief), rng), action);
     }
 }
 

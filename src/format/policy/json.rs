@@ -80,7 +80,7 @@ pub(super) fn write_vectors(
     settings: &Value,
 ) -> io::Result<()> {
     let (states, regions) = (model.states(), &policy.regions);
-    let is_split = regions.count() > 1 || regions.members(0).len() < states.len();
+    let is_split = !regions.is_whole();
     let body = Vectors {
         states: states.len(),
         state_names: (states.len() <= NAMED && !states.is_counted())

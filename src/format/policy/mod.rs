@@ -126,10 +126,11 @@ pub fn write_learned(
 
 /// Writes numbers that read back exactly, each followed by a space.
 fn write_numbers(file: &mut dyn std::io::Write, numbers: &[f64]) -> std::io::Result<()> {
+    let (mut buffer, mut line) = (zmij::Buffer::new(), String::new());
     for same in numbers.chunk_by(|a, b| a == b) {
-        file.write_all(format!("{:?} ", same[0]).repeat(same.len()).as_bytes())?;
+        line.extend(std::iter::repeat_n([buffer.format(same[0]), " "], same.len()).flatten());
     }
-    Ok(())
+    file.write_all(line.as_bytes())
 }
 
 /// Reads numbers that are set apart by white space.

@@ -1,0 +1,194 @@
+//! Finding exactly the best alpha vector at a belief, with as little arithmetic as that takes.
+
+use fearless_simd::prelude::*;
+
+use super::shelf::{Shelf, TILE};
+use super::{Actor, AlphaVectors};
+use crate::Rng;
+use crate::mdp::Vector;
+use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+
+/// So few vectors are quicker to try than to screen.
+const FEW: usize = 8;
+
+/// The first look at a belief skips the states that can move a value by less than this share of
+/// the vectors' spread, unless together they can move it by more than the second.
+const FAINT: (f64, f64) = (0.01, 0.12);
+
+/// Plays [`AlphaVectors`]. It narrows the vectors down in single precision, first on the belief's
+/// heavy states and then on all, and settles in double precision among those that are left.
+pub(super) struct Chooser<'a> {
+    policy: &'a AlphaVectors,
+    /// The regions that the belief meets, and the part of it that lies in each region, by place.
+    met: Vec<usize>,
+    parts: Vec<Vector>,
+    screen: Screen,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(policy: &'a AlphaVectors) -> Self {
+        let parts = vec![Vector::default(); policy.regions.count()];
+        Self { policy, met: Vec::new(), parts, screen: Screen::default() }
+    }
+
+    /// The action at `belief`, and the largest `b · α`.
+    pub fn best(&mut self, belief: &Vector) -> (usize, f64) {
+        self.choose(belief, true)
+    }
+
+    /// Unless the value is needed, the search ends once the action is sure, with any value.
+    fn choose(&mut self, belief: &Vector, needs_value: bool) -> (usize, f64) {
+        let Self { policy, met, parts, screen } = self;
+        let best = if policy.regions.is_whole() {
+            screen.search(policy, 0, belief, needs_value)
+        } else {
+            met.drain(..).for_each(|region| parts[region].clear());
+            let mut states = 0;
+            belief.iter().for_each(|(state, mass)| {
+                states += 1;
+                for (region, place) in policy.regions.places(state) {
+                    met.extend(parts[region].blocks.is_empty().then_some(region));
+                    parts[region].add(place, mass);
+                }
+            });
+            let total = if met.len() > 1 || needs_value { belief.sum() } else { 0.0 };
+            let in_region = |&region: &usize| {
+                let part = &parts[region];
+                let (id, value) =
+                    screen.search(policy, region, part, needs_value || met.len() > 1)?;
+                let strays = total > 0.0 && part.iter().count() < states;
+                Some((id, value + if strays { policy.floor * (total - part.sum()) } else { 0.0 }))
+            };
+            met.iter().filter_map(in_region).reduce(better)
+        };
+        let (id, value) = best.unwrap_or((0, policy.floor));
+        (policy.vectors[id].action, value)
+    }
+}
+
+impl Actor for Chooser<'_> {
+    fn act(&mut self, belief: &Vector, _rng: &mut Rng) -> usize {
+        self.choose(belief, false).0
+    }
+
+    fn value(&mut self, belief: &Vector) -> Option<f64> {
+        Some(self.best(belief).1)
+    }
+}
+
+/// Of two vectors with their values, the one of the larger value, or else the first in the policy.
+#[inline(always)]
+fn better(a: (usize, f64), b: (usize, f64)) -> (usize, f64) {
+    if b.1 > a.1 || (b.1 == a.1 && b.0 < a.0) { b } else { a }
+}
+
+/// The vectors of one shelf that may still be the best.
+#[derive(Default)]
+struct Screen {
+    left: Vec<usize>,
+    /// The tiles that hold them.
+    tiles: Vec<usize>,
+    regrets: Vec<(f32, [f32; TILE])>,
+    weights: Vec<(u32, f32)>,
+}
+
+impl Screen {
+    /// The best vector of a region at a belief by place, and its value.
+    fn search(
+        &mut self,
+        policy: &AlphaVectors,
+        region: usize,
+        belief: &Vector,
+        needs_value: bool,
+    ) -> Option<(usize, f64)> {
+        vectorised!(simd => self.search_with(simd, policy, region, belief, needs_value))
+    }
+
+    #[inline(always)]
+    fn search_with<S: Simd>(
+        &mut self,
+        simd: S,
+        policy: &AlphaVectors,
+        region: usize,
+        belief: &Vector,
+        needs_value: bool,
+    ) -> Option<(usize, f64)> {
+        let ((shelf, spread), vectors) = (&policy.shelves()[region], &policy.vectors);
+        // One more than a few stands for them all, until the first narrowing.
+        self.left.clear();
+        self.left.extend((0..=FEW).map_while(|index| shelf.id(index)));
+        self.tiles.clear();
+        self.tiles.extend(0..shelf.tiles());
+        for tolerance in [FAINT.0 * spread, 0.0] {
+            if self.left.len() <= FEW {
+                break;
+            }
+            if !self.narrow(simd, shelf, belief, (tolerance, FAINT.1 * spread)) {
+                continue;
+            }
+            let action = vectors[self.left[0]].action;
+            if !needs_value && self.left.iter().all(|&id| vectors[id].action == action) {
+                return Some((self.left[0], 0.0));
+            }
+        }
+        let mut best = None;
+        for &id in &self.left {
+            let found = (id, dot(simd, belief, &vectors[id].values));
+            best = Some(best.map_or(found, |best| better(best, found)));
+        }
+        best
+    }
+
+    /// Drops the vectors that cannot be the best, going by the states that can move a value by
+    /// `tolerance`. Does nothing, and returns `false`, if the others can move it by over `most`.
+    #[inline(always)]
+    fn narrow<S: Simd>(
+        &mut self,
+        simd: S,
+        shelf: &Shelf,
+        belief: &Vector,
+        (tolerance, most): (f64, f64),
+    ) -> bool {
+        let Self { left, tiles, regrets, weights } = self;
+        let (weights, omitted) = shelf.weigh_blocks(simd, belief, tolerance, weights);
+        if tolerance > 0.0 && omitted > most {
+            return false;
+        }
+        regrets.clear();
+        let mut lowest = f32::INFINITY;
+        for &tile in tiles.iter() {
+            let found = shelf.regrets(simd, tile, weights);
+            lowest = lowest.min(found.0);
+            regrets.push(found);
+        }
+        // No regret is negative, so a sum's error is relative to the sum.
+        let reach = lowest + shelf.scaled(omitted);
+        let near = reach + (weights.len() + 4) as f32 * (reach * 2.0 * f32::EPSILON + 1e-16);
+        left.clear();
+        let mut regrets = regrets.iter();
+        tiles.retain(|&tile| {
+            let Some((_, sums)) = regrets.next().filter(|(least, _)| *least <= near) else {
+                return false;
+            };
+            let bit = |(column, &sum): (usize, &f32)| u32::from(sum <= near) << column;
+            let mut close = sums.iter().enumerate().map(bit).fold(0, |all, bit| all | bit);
+            while close != 0 {
+                left.extend(shelf.id(tile * TILE + close.trailing_zeros() as usize));
+                close &= close - 1;
+            }
+            true
+        });
+        true
+    }
+}
+
+#[inline(always)]
+fn dot<S: Simd>(simd: S, belief: &Vector, values: &[f64]) -> f64 {
+    let (blocks, tail) = values.as_chunks::<WIDTH>();
+    let last = std::array::from_fn(|lane| tail.get(lane).copied().unwrap_or(0.0));
+    let mut sum = Lanes::ZERO.load(simd);
+    for (block, masses) in belief.by_block() {
+        sum += masses.load(simd) * Lanes(*blocks.get(block).unwrap_or(&last)).load(simd);
+    }
+    sum.reduce_sum()
+}
