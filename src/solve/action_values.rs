@@ -29,8 +29,8 @@ impl ActionValues {
     }
 
     #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> &mut [Lanes] {
-        &mut self.lanes[row * self.width..][..self.width]
+    pub fn set(&mut self, row: usize, action: usize, value: f64) {
+        self.lanes[row * self.width + action / WIDTH].0[action % WIDTH] = value;
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ pub(super) struct Atlas {
     pub entries: Vec<usize>,
     actions: usize,
     /// By region, and then action.
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
 }
 
 /// What one action can do in one region.
@@ -34,7 +34,9 @@ pub(super) struct Step {
     pub outcomes: Vec<Outcome>,
     runs: Vec<Run>,
     likelihoods: Vec<f64>,
-    /// The work of one [`Atlas::back_up`].
+    /// The next states that the runs cover.
+    reached: Vec<Range<u32>>,
+    /// The work of one [`Backer::back_up`].
     pub work: usize,
 }
 
@@ -122,6 +124,15 @@ impl Step {
             step.outcomes.push(Outcome { observation, region: target as u32, runs });
         }
         step.likelihoods.shrink_to_fit();
+        let states = |run: &Run| run.state..run.state + run.likelihoods.len() as u32;
+        step.reached = step.runs.iter().map(states).collect();
+        step.reached.sort_unstable_by_key(|range| range.start);
+        step.reached.dedup_by(|next, range| {
+            let joins = next.start <= range.end;
+            range.end = if joins { range.end.max(next.end) } else { range.end };
+            joins
+        });
+        step.reached.shrink_to_fit();
         let moves = |&state: &u32| 5 + model.transition(action, state as usize).columns.len();
         step.work = 30 + 8 * step.runs.len() + step.likelihoods.len() / 2;
         step.work += members.iter().map(moves).sum::<usize>();
@@ -158,25 +169,24 @@ fn part<'a, T>(list: &'a [T], range: &Range<u32>) -> &'a [T] {
 pub(super) struct Backer {
     /// By next state; all zero between calls.
     future: Vec<f64>,
-    vector: Vec<f64>,
 }
 
 impl Backer {
     pub fn new(model: &Pomdp) -> Self {
-        Self { future: vec![0.0; model.states().len()], vector: Vec::new() }
+        Self { future: vec![0.0; model.states().len()] }
     }
 
-    /// `α(s) = r(s, a) + γ Σ T(s′ | s, a) O(z | a, s′) α_z(s′)` over a region, where the vector of
-    /// each outcome starts at its offset in `values`.
+    /// Appends `α(s) = r(s, a) + γ Σ T(s′ | s, a) O(z | a, s′) α_z(s′)` over a region, where the
+    /// vector of each outcome starts at its offset in `values`.
     pub fn back_up(
         &mut self,
         ground: &Ground,
         (region, action): (usize, usize),
         offsets: impl Iterator<Item = usize>,
         values: &[f64],
-    ) -> &[f64] {
-        vectorised!(_ => back_up(self, ground, region, action, offsets, values));
-        &self.vector
+        vector: &mut Vec<f64>,
+    ) {
+        vectorised!(_ => back_up(self, ground, region, action, offsets, values, vector));
     }
 }
 
@@ -188,8 +198,9 @@ fn back_up<I: Iterator<Item = usize>>(
     action: usize,
     offsets: I,
     values: &[f64],
+    vector: &mut Vec<f64>,
 ) {
-    let (model, step) = (&ground.model, ground.atlas.step(region, action));
+    let (model, step) = (ground.model, ground.atlas.step(region, action));
     let future = &mut backer.future[..];
     for (outcome, offset) in step.outcomes.iter().zip(offsets) {
         for run in part(&step.runs, &outcome.runs) {
@@ -200,15 +211,15 @@ fn back_up<I: Iterator<Item = usize>>(
             }
         }
     }
-    backer.vector.clear();
-    for &state in ground.atlas.regions.members(region) {
+    let members = ground.atlas.regions.members(region);
+    vector.reserve(members.len());
+    for &state in members {
         let row = model.transition(action, state as usize);
         let expected: f64 = row.iter().map(|(next, p)| p * future[next]).sum();
-        backer
-            .vector
+        vector
             .push(model.expected_reward(action, state as usize) + ground.scale.discount * expected);
     }
-    for run in &step.runs {
-        future[run.state as usize..][..run.likelihoods.len()].fill(0.0);
+    for range in &step.reached {
+        future[range.start as usize..range.end as usize].fill(0.0);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::Monitor;
+use crate::{Monitor, Silent};
 
 /// The clock is read once in this much work.
 const GLANCE: u64 = 200_000;
@@ -39,6 +39,14 @@ impl<'a> Meter<'a> {
         let before = self.spent;
         self.spent += work as u64;
         before / GLANCE == self.spent / GLANCE || !self.is_spent()
+    }
+
+    /// Runs `job` on a meter that counts its work and never runs out.
+    pub fn unstopped<T>(&mut self, job: impl FnOnce(&mut Meter) -> T) -> T {
+        let mut endless = Meter::new(u64::MAX, None, &Silent);
+        let result = job(&mut endless);
+        self.spent += endless.spent;
+        result
     }
 
     /// Runs `job` on a meter that has `1 / parts` of the work and the time that are left.

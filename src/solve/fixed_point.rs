@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::budget::Meter;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use super::pool::{Buffers, Pool};
+use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
 
 /// How far the fixed point may lie above and below the iterate, in any entry.
 #[derive(Clone, Copy, Debug)]
@@ -14,13 +15,15 @@ pub(super) struct Distance {
 }
 
 impl Distance {
-    pub const UNKNOWN: Self = Self { above: f64::INFINITY, below: f64::INFINITY };
+    const UNKNOWN: Self = Self { above: f64::INFINITY, below: f64::INFINITY };
 }
 
 /// The values during one sweep, which sets each entry of the moving range once.
 pub(super) struct Sweep<'a> {
     pub values: &'a mut [f64],
     first: usize,
+    /// The entry after the last one set.
+    next: usize,
     /// What the latest sweep added to each moving entry.
     changes: Vec<f32>,
     rise: Lanes,
@@ -31,9 +34,34 @@ pub(super) struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
+    /// Sweeps over `count` items that make up the moving range in order, on all threads. `compute`
+    /// appends an item's new entries. Returns `false` if the meter ran out on the way.
+    pub fn in_blocks<T: Buffers>(
+        &mut self,
+        pool: &Pool<T>,
+        count: usize,
+        meter: &mut Meter,
+        compute: impl Fn(&mut T, &[f64], usize, &mut Vec<f64>) + Sync,
+    ) -> bool {
+        let compute = |buffers: &mut T, this: &Self, item, new: &mut _| {
+            compute(buffers, this.values, item, new);
+        };
+        let independent = |done: usize| ((count - done) / 4).min(count / 16);
+        pool.sweep(self, count, independent, compute, |this, new, work| {
+            this.push(new);
+            meter.charge(work + new.len())
+        })
+    }
+
+    /// Replaces the entries after those that were set last.
+    pub fn push(&mut self, new: &[f64]) {
+        vectorised!(_ => self.set(self.next, new));
+    }
+
     /// Replaces the entries from `at` on.
     #[inline(always)]
     pub fn set(&mut self, at: usize, new: &[f64]) {
+        self.next = at + new.len();
         let (values, values_left) = self.values[at..][..new.len()].as_chunks_mut::<WIDTH>();
         let changes = &mut self.changes[at - self.first..][..new.len()];
         let (changes, changes_left) = changes.as_chunks_mut::<WIDTH>();
@@ -72,9 +100,21 @@ pub(super) struct Iteration {
     pub moving: Range<usize>,
     /// What is known of the first values.
     pub distance: Distance,
+    /// The most sweeps that a leap may stand for.
+    pub stride: f64,
 }
 
 impl Iteration {
+    /// From first values of which nothing is known, with leaps of any length.
+    pub fn new(discount: f64, tolerance: f64, moving: Range<usize>) -> Self {
+        Self { discount, tolerance, moving, distance: Distance::UNKNOWN, stride: f64::INFINITY }
+    }
+
+    /// The same, from values that are nowhere below the fixed point.
+    pub fn falling(self) -> Self {
+        Self { distance: Distance { above: 0.0, ..self.distance }, ..self }
+    }
+
     /// Sweeps at least once, and until the tolerance is met or the meter is spent. `sweep` returns
     /// `false` if it gave up half way.
     ///
@@ -88,17 +128,26 @@ impl Iteration {
         meter: &mut Meter,
         mut sweep: impl FnMut(&mut Sweep, &mut Meter) -> bool,
     ) -> Distance {
-        let Self { discount, tolerance, moving, mut distance } = self;
+        let Self { discount, tolerance, moving, mut distance, stride } = self;
         let zero = Lanes::ZERO;
         let (first, changes) = (moving.start, vec![0.0; moving.len()]);
-        let mut state =
-            Sweep { values, first, changes, rise: zero, fall: zero, square: zero, overlap: zero };
+        let mut state = Sweep {
+            values,
+            first,
+            next: first,
+            changes,
+            rise: zero,
+            fall: zero,
+            square: zero,
+            overlap: zero,
+        };
         let reach =
             |change: Lanes| change.0.into_iter().fold(0.0, larger) * discount / (1.0 - discount);
         let (mut square_before, mut square_at_leap) = (0.0, f64::INFINITY);
         let (mut closest, mut idle) = (f64::INFINITY, 0.0);
         loop {
             (state.rise, state.fall, state.square, state.overlap) = (zero, zero, zero, zero);
+            state.next = first;
             if !sweep(&mut state, meter) {
                 return Distance { below: f64::INFINITY, ..distance };
             }
@@ -114,13 +163,17 @@ impl Iteration {
             let ratio = (overlap / square_before).min(discount);
             let misalignment = 1.0 - overlap * overlap / (square * square_before);
             square_before = square;
+            let (whole, leap) = (ratio / (1.0 - ratio), stride.min(ratio / (1.0 - ratio)));
             // A leap that did harm is not followed by another until the harm is undone.
-            if ratio > 0.5 && misalignment < 0.01 * (1.0 - ratio) && square < square_at_leap {
-                let leap = ratio / (1.0 - ratio);
-                let entries = state.values[moving.clone()].iter_mut().zip(&state.changes);
-                entries.for_each(|(value, &change)| *value += leap * f64::from(change));
+            if ratio > 0.5 && misalignment * (1.0 + leap) < 0.01 && square < square_at_leap {
+                // The next sweep is unlike this one, so no ratio is taken between the two.
+                for (value, change) in
+                    state.values[moving.clone()].iter_mut().zip(&mut state.changes)
+                {
+                    *value += leap * f64::from(std::mem::take(change));
+                }
                 distance.above += 1.001 * distance.below * leap * (1.0 - discount) / discount;
-                (square_before, square_at_leap) = (0.0, 0.5 * square);
+                square_at_leap = (1.0 - 0.5 * leap / whole) * square;
             }
         }
     }

@@ -43,12 +43,7 @@ fn solve(
     let (states, discount) = (model.states().len(), scale.discount);
     let work = actions.len() * (6 * states + 2 * model.non_zeros().0 / model.actions().len());
     let mut values = vec![0.0f64.clamp(scale.floor, scale.ceiling); states];
-    let iteration = Iteration {
-        discount,
-        tolerance: scale.precision(),
-        moving: 0..states,
-        distance: Distance::UNKNOWN,
-    };
+    let iteration = Iteration::new(discount, scale.precision(), 0..states);
     let mut sweeps = 0;
     let distance = iteration.run(&mut values, meter, |sweep, meter| {
         // Turning round spreads values faster, but a leap needs sweeps that are alike.

@@ -4,80 +4,98 @@
 use rustc_hash::FxHashMap;
 
 use super::budget::Meter;
-use super::fixed_point::{Distance, Iteration};
+use super::fixed_point::Iteration;
+use super::pool::{Buffers, Pool};
 use super::scale::Scale;
 use crate::belief::Filter;
 use crate::mdp::Vector;
-use crate::mdp::lanes::larger;
+use crate::mdp::lanes::{Lanes, WIDTH, larger};
 use crate::model::{Pomdp, limits};
 use crate::{Error, Result};
 
 /// Computes `Σ_z max_a′ Σ_i w(z, i) Q(i, a′)` from its terms, in any order.
 struct Expectation {
     actions: usize,
-    /// For each observation, 1 + its rank in `seen`, or 0.
-    ranks: Vec<u32>,
+    /// The observations that have a term, of which the first `count` are in use.
     seen: Vec<u32>,
-    sums: Vec<f64>,
+    count: usize,
+    is_seen: Vec<bool>,
+    /// By observation and action, padded to whole lanes; all zero between sums.
+    sums: Vec<[f64; WIDTH]>,
     work: usize,
 }
 
 impl Expectation {
     fn new(model: &Pomdp) -> Self {
-        let (actions, ranks) = (model.actions().len(), vec![0; model.observations().len()]);
-        Self { actions, ranks, seen: Vec::new(), sums: Vec::new(), work: 0 }
+        let (actions, observations) = (model.actions().len(), model.observations().len());
+        Self {
+            actions,
+            seen: vec![0; observations + 1],
+            count: 0,
+            is_seen: vec![false; observations],
+            sums: vec![[0.0; WIDTH]; observations * actions.div_ceil(WIDTH)],
+            work: 0,
+        }
     }
 
+    /// Reads whole lanes, and so up to [`WIDTH`] entries beyond the row, which are never used.
     #[inline(always)]
     fn add(&mut self, observation: usize, weight: f64, table: &[f64], row: usize) {
-        let actions = self.actions;
-        if self.ranks[observation] == 0 {
-            self.seen.push(observation as u32);
-            self.ranks[observation] = self.seen.len() as u32;
-            if self.sums.len() < self.seen.len() * actions {
-                self.sums.resize(self.seen.len() * actions, 0.0);
-            }
+        self.seen[self.count] = observation as u32;
+        self.count += usize::from(!std::mem::replace(&mut self.is_seen[observation], true));
+        let width = self.actions.div_ceil(WIDTH);
+        let (q, _) = table[row * self.actions..][..width * WIDTH].as_chunks::<WIDTH>();
+        for (sum, &q) in self.sums[observation * width..].iter_mut().zip(q) {
+            *sum = (Lanes(*sum) + Lanes(q) * weight).0;
         }
-        let sums = &mut self.sums[(self.ranks[observation] as usize - 1) * actions..][..actions];
-        sums.iter_mut().zip(&table[row * actions..]).for_each(|(sum, q)| *sum += weight * q);
-        self.work += 5 + actions / 2;
+        self.work += 3 + width;
     }
 
     #[inline(always)]
     fn take(&mut self) -> f64 {
-        let mut total = 0.0;
-        for (observation, sums) in self.seen.drain(..).zip(self.sums.chunks_mut(self.actions)) {
-            total += sums.iter_mut().map(std::mem::take).fold(f64::NEG_INFINITY, larger);
-            self.ranks[observation as usize] = 0;
-            self.work += 5 + self.actions;
+        let (width, mut total) = (self.actions.div_ceil(WIDTH), 0.0);
+        self.work += 10 + self.count * (3 + self.actions);
+        for &observation in &self.seen[..std::mem::take(&mut self.count)] {
+            let sums = &mut self.sums[observation as usize * width..][..width];
+            total +=
+                sums.as_flattened()[..self.actions].iter().copied().fold(f64::NEG_INFINITY, larger);
+            sums.fill([0.0; WIDTH]);
+            self.is_seen[observation as usize] = false;
         }
         total
     }
+}
 
-    /// Lowers `table`, an upper bound on the fixed point of `backup`, towards that point.
-    fn descend(
-        &mut self,
-        table: &mut [f64],
-        scale: &Scale,
-        meter: &mut Meter,
-        backup: impl Fn(&mut Self, &[f64], usize, usize) -> f64,
-    ) {
-        let (first, actions) = (table.to_vec(), self.actions);
-        let mut row = vec![0.0; actions];
-        let distance = Distance { above: 0.0, ..Distance::UNKNOWN };
-        let (discount, tolerance, moving) = (scale.discount, scale.precision(), 0..table.len());
-        let iteration = Iteration { discount, tolerance, moving, distance };
-        let distance = iteration.run(table, meter, |sweep, meter| {
-            (0..first.len() / actions).all(|point| {
-                for (action, value) in row.iter_mut().enumerate() {
-                    *value = backup(self, sweep.values, point, action);
-                }
-                sweep.set(point * actions, &row);
-                meter.charge(std::mem::take(&mut self.work))
-            })
-        });
-        table.iter_mut().zip(first).for_each(|(q, first)| *q = first.min(*q + distance.above));
+impl Buffers for Expectation {
+    fn take_work(&mut self) -> usize {
+        std::mem::take(&mut self.work)
     }
+}
+
+/// Lowers `table`, an upper bound on the fixed point of `backup`, towards that point. `backup`
+/// gives the new value of a row and an action.
+fn descend(
+    model: &Pomdp,
+    table: &mut [f64],
+    scale: &Scale,
+    meter: &mut Meter,
+    backup: impl Fn(&mut Expectation, &[f64], usize, usize) -> f64 + Sync,
+) {
+    let (mut values, actions) = (padded(table), model.actions().len());
+    let rows = table.len() / actions;
+    let pool = Pool::new(|| Expectation::new(model));
+    let iteration = Iteration::new(scale.discount, scale.precision(), 0..table.len()).falling();
+    let distance = iteration.run(&mut values, meter, |sweep, meter| {
+        sweep.in_blocks(&pool, rows, meter, |future, table, row, new| {
+            new.extend((0..actions).map(|action| backup(future, table, row, action)));
+        })
+    });
+    table.iter_mut().zip(values).for_each(|(q, value)| *q = q.min(value + distance.above));
+}
+
+/// A copy that [`Expectation::add`] can read.
+fn padded(table: &[f64]) -> Vec<f64> {
+    [table, &[0.0; WIDTH]].concat()
 }
 
 /// Lowers QMDP's table to that of the Fast Informed Bound.
@@ -86,8 +104,14 @@ pub(super) fn fast(model: &Pomdp, table: &mut [f64], scale: &Scale, meter: &mut 
     if model.non_zeros().0 == table.len() {
         return;
     }
-    Expectation::new(model).descend(table, scale, meter, |future, table, state, action| {
-        for (next, p) in model.transition(action, state).iter() {
+    descend(model, table, scale, meter, |future, table, state, action| {
+        let row = model.transition(action, state);
+        for (next, p) in row.iter() {
+            // With one next state, the observation has nothing to tell.
+            if row.columns.len() == 1 {
+                future.add(0, p, table, next);
+                continue;
+            }
             for (observation, o) in model.emission(action, next).iter() {
                 future.add(observation, p * o, table, next);
             }
@@ -171,10 +195,10 @@ pub(super) fn tighter(
     };
     let mut table: Vec<f64> =
         beliefs.iter().flat_map(|belief| (0..actions).map(|a| mixed(belief, a))).collect();
-    let mut future = Expectation::new(model);
-    future.descend(&mut table, scale, meter, |future, table, point, action| {
+    descend(model, &mut table, scale, meter, |future, table, point, action| {
         backup(future, table, &beliefs[point], action)
     });
+    let (mut future, table) = (Expectation::new(model), padded(&table));
     let at_start = model.starts().iter().map(|(weight, start)| {
         let start: Vec<_> = start.iter().map(|(state, mass)| (state as u32, mass)).collect();
         let values = (0..actions).map(|action| backup(&mut future, &table, &start, action));

@@ -17,6 +17,7 @@ mod ground;
 mod hidden;
 mod informed;
 mod lower;
+mod pool;
 mod report;
 mod scale;
 mod search;
@@ -25,18 +26,22 @@ mod simplex;
 mod survey;
 mod upper;
 
-pub use report::{Report, Stop, interval};
+pub(crate) use report::interval;
+pub use report::{Report, Stop};
 pub use settings::{Method, Settings};
 pub use simplex::OptimalQ;
 
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::belief::Filter;
 use crate::model::Pomdp;
-use crate::policy::AlphaVectors;
+use crate::policy::{AlphaVectors, Policy};
 use crate::{Monitor, Result};
 use action_values::ActionValues;
+use atlas::Atlas;
 use budget::Meter;
+use ground::Ground;
 use scale::Scale;
 use search::Goal;
 
@@ -61,7 +66,7 @@ pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Resul
     let (policy, upper) = match settings.method {
         Method::PointBased => {
             let memory = |length, work| settings.bytes(length, work);
-            let goal = Goal { starts: model.starts(), is_met: &is_met, memory: &memory };
+            let goal = Goal { is_met: &is_met, memory: &memory };
             let (policy, upper) = point_based(model, scale, &goal, meter)?;
             (Some(policy), Some(upper))
         }
@@ -76,7 +81,9 @@ pub fn solve(model: &Pomdp, settings: &Settings, monitor: &dyn Monitor) -> Resul
     let upper = upper.map(|upper| upper + scale.margin);
     let earns = matches!(settings.method, Method::PointBased | Method::Blind);
     let lower = policy.as_ref().filter(|_| earns).map(|policy| {
-        model.starts().iter().map(|(weight, start)| weight * policy.best(start).1).sum::<f64>()
+        let mut actor = policy.actor();
+        let value = |(weight, start): &(f64, _)| weight * actor.value(start).unwrap_or(scale.floor);
+        model.starts().iter().map(value).sum::<f64>()
     });
     let bounds = lower.zip(upper);
     let stopped = match bounds
@@ -108,15 +115,19 @@ fn point_based(
     goal: &Goal,
     meter: &mut Meter,
 ) -> Result<(AlphaVectors, f64)> {
-    let (blind, informed) = search::first_bounds(model, &scale, meter);
-    let (transitions, emissions) = model.non_zeros();
+    let (starts, (transitions, emissions)) = (model.starts(), model.non_zeros());
     let setup = SETUP * (transitions / 8 + emissions) as u64;
-    if meter.spent.saturating_add(setup) >= meter.limit || meter.is_late() {
-        return Ok((blind_policy(model, blind, &scale)?, informed.at(goal.starts)));
-    }
+    let chart = |meter: &Meter| {
+        (setup < meter.limit && !meter.is_late()).then(|| (Atlas::new(model), Filter::new(model)))
+    };
+    let (blind, informed, charted) = search::first_bounds(model, &scale, meter, chart);
+    let goes_on = meter.spent.saturating_add(setup) < meter.limit && !meter.is_late();
+    let Some((atlas, filter)) = charted.filter(|_| goes_on) else {
+        return Ok((blind_policy(model, blind, &scale)?, informed.at(starts)));
+    };
     meter.spent += setup;
-    let found =
-        search::search(model, scale, (blind, informed), atlas::Atlas::new(model), goal, meter);
+    let ground = Ground { model, filter, scale, atlas, starts, informed };
+    let found = search::search(&ground, blind, goal, meter);
     Ok((found.policy, found.upper))
 }
 

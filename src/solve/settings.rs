@@ -65,7 +65,7 @@ impl Settings {
 
     pub(super) fn duration(&self, model: &Pomdp) -> Option<Duration> {
         let (transitions, emissions) = model.non_zeros();
-        let seconds = (5 + (transitions + emissions) / 1_000_000).min(30) as f64;
+        let seconds = (5 + (transitions + emissions) / 4_000_000).min(30) as f64;
         let default = (self.method == Method::PointBased && self.work.is_none()).then_some(seconds);
         Duration::try_from_secs_f64(self.time.or(default)?).ok()
     }

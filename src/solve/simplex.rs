@@ -2,6 +2,7 @@
 
 use super::atlas::Atlas;
 use super::budget::Meter;
+use super::ground::Ground;
 use super::scale::Scale;
 use super::search::{Found, Goal, first_bounds, search};
 use super::upper::Interpolator;
@@ -44,14 +45,15 @@ impl OptimalQ {
         let starts: Vec<_> = beliefs.into_iter().map(|belief| (weight, belief)).collect();
         let is_met =
             |lower: f64, upper: f64| upper - lower <= 1e-9 * scale.span() + 8.0 * scale.margin;
-        let goal = Goal { starts: &starts, is_met: &is_met, memory: &|_, _| 100_000_000 };
+        let goal = Goal { is_met: &is_met, memory: &|_, _| 100_000_000 };
         let meter = &mut Meter::new(work, None, monitor);
-        let first = first_bounds(model, &scale, meter);
-        let mut found =
-            search(model, scale, first, Atlas::whole(model, starts.len()), &goal, meter);
+        let chart = |_: &Meter| (Atlas::whole(model, starts.len()), Filter::new(model));
+        let (blind, informed, (atlas, filter)) = first_bounds(model, &scale, meter, chart);
+        let ground = Ground { model, filter, scale, atlas, starts: &starts, informed };
+        let mut found = search(&ground, blind, &goal, meter);
         monitor.proceed()?;
         found.graph.reindex();
-        Ok(Self { model: model.clone(), filter: Filter::new(model), scale, found })
+        Ok(Self { model: model.clone(), filter: ground.filter, scale, found })
     }
 
     /// For each action, a lower and an upper bound on `Q*(belief, action)`.

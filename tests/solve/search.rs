@@ -70,6 +70,23 @@ fn models_that_trap_solvers_have_their_values() {
 }
 
 #[test]
+fn a_discount_near_one_is_solved_with_little_work() {
+    let discount = 0.99999f64;
+    let changes = Changes { discount: Some(discount), ..Changes::default() };
+    let report = searched(&builtin("tiger").with(&changes).unwrap(), 2_000_000_000);
+    // The best policy listens until one side leads by 2, and then opens the other door.
+    let agrees = 0.85 * 0.85 + 0.15 * 0.15;
+    let prize = 10.0 * 0.85 * 0.85 - 100.0 * 0.15 * 0.15;
+    let returns = discount.powi(2) * (agrees * discount + 1.0 - agrees);
+    let value = (discount.powi(2) * prize - 1.0 - discount) / (1.0 - returns);
+    let (lower, upper) = ends(&report);
+    assert!(
+        report.stopped == Stop::Converged && lower <= value && value <= upper,
+        "{value}: {report:?}"
+    );
+}
+
+#[test]
 fn the_scale_of_the_rewards_does_not_matter() {
     for scale in [1e-60, 1e-9, 1e9, 1e60] {
         let text = format!(

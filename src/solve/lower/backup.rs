@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::fallback::OPEN;
 use super::{Lower, Tools};
 use crate::solve::action_values::entry;
 use crate::solve::ground::Point;
@@ -15,39 +16,49 @@ enum Found {
     New { action: usize, successors: Vec<u32>, vector: Vec<f64> },
 }
 
-impl Lower<'_> {
-    /// Backs up all trajectories in step from their ends, so that each depth sees the nodes that
-    /// the one below it added.
-    pub(super) fn back_up_along(&mut self, trajectories: Vec<Vec<Point>>) {
+/// Trajectories that are being backed up in step from their ends, so that each depth sees the nodes
+/// that the one below it added.
+pub(super) struct Batch {
+    trajectories: Vec<Vec<Point>>,
+    /// The discount at each depth that is left.
+    weights: Vec<f64>,
+    backups: usize,
+    added: usize,
+}
+
+impl Batch {
+    pub fn new(trajectories: Vec<Vec<Point>>, discount: f64) -> Self {
         let deepest = trajectories.iter().map(Vec::len).max().unwrap_or(0);
-        let discounts = std::iter::successors(Some(1.0), |w| Some(w * self.ground.scale.discount));
-        let weights: Vec<f64> = discounts.take(deepest).collect();
-        let (before, mut tried) = (self.controller.nodes.len(), 0);
-        for (depth, weight) in weights.into_iter().enumerate().rev() {
-            if self.meter.is_spent() {
-                return;
+        let weights =
+            std::iter::successors(Some(1.0), |w| Some(w * discount)).take(deepest).collect();
+        Self { trajectories, weights, backups: 0, added: 0 }
+    }
+}
+
+impl Lower<'_> {
+    /// Backs up the deepest beliefs of a batch, and returns what is left of it.
+    pub(super) fn back_up_deepest(&mut self, mut batch: Batch) -> Option<Batch> {
+        let Some(weight) = batch.weights.pop() else {
+            let admitted = batch.added as f64 / batch.backups as f64;
+            self.tolerance *= if admitted < ADMITTED { 0.8 } else { 1.1 };
+            return None;
+        };
+        let mut points: Vec<(&Point, f64)> = Vec::new();
+        for point in batch.trajectories.iter().filter_map(|path| path.get(batch.weights.len())) {
+            let same =
+                |held: &Point| held.region == point.region && held.belief.is_same(&point.belief);
+            match points.iter_mut().find(|(held, _)| same(held)) {
+                Some((_, total)) => *total += weight,
+                None => points.push((point, weight)),
             }
-            let mut points: Vec<(&Point, f64)> = Vec::new();
-            for point in trajectories.iter().filter_map(|path| path.get(depth)) {
-                let same = |held: &Point| {
-                    held.region == point.region && held.belief.is_same(&point.belief)
-                };
-                match points.iter_mut().find(|(held, _)| same(held)) {
-                    Some((_, total)) => *total += weight,
-                    None => points.push((point, weight)),
-                }
-            }
-            tried += points.len();
-            let (mut spent, least_gain) = (self.meter.spent, self.tolerance / weight.max(0.01));
-            let found = self.pool.map(self.ground, &mut spent, &points, |tools, (point, _)| {
-                self.back_up(tools, point, least_gain)
-            });
-            self.meter.spent = spent;
-            self.admit(&points, found);
         }
-        let admitted = (self.controller.nodes.len() - before) as f64 / tried as f64;
-        let factor = if admitted < ADMITTED { 0.8 } else { 1.1 };
-        self.tolerance *= factor;
+        let (before, least_gain) = (self.controller.nodes.len(), self.tolerance / weight.max(0.01));
+        let found =
+            self.each(&points, |this, tools, (point, _)| this.back_up(tools, point, least_gain));
+        self.admit(&points, found);
+        batch.backups += points.len();
+        batch.added += self.controller.nodes.len() - before;
+        Some(batch)
     }
 
     fn admit(&mut self, points: &[(&Point, f64)], found: Vec<Found>) {
@@ -96,20 +107,21 @@ impl Lower<'_> {
             let value =
                 tools.filter.reward(belief, action) + ground.scale.discount * future.sum::<f64>();
             if value > most {
-                let mut successors = self.fallbacks(*region, action).to_vec();
+                let mut successors = vec![OPEN; ground.atlas.step(*region, action).outcomes.len()];
                 for (&(rank, _), query) in branches.iter().zip(&queries.list) {
                     successors[rank] = query.best as u32;
                 }
                 (most, best) = (value, Some((action, successors)));
             }
         }
-        let Some((action, successors)) = best else { return Found::Old(held) };
+        let Some((action, mut successors)) = best else { return Found::Old(held) };
+        self.fall_back(tools, (*region, action), &mut successors);
         let offsets =
             successors.iter().map(|&next| self.controller.nodes[next as usize].entries.start);
-        let vector =
-            tools.backer.back_up(ground, (*region, action), offsets, &self.controller.values);
+        let (values, mut vector) = (&self.controller.values, Vec::new());
+        tools.backer.back_up(ground, (*region, action), offsets, values, &mut vector);
         tools.queries.work += ground.atlas.step(*region, action).work;
-        Found::New { action, successors, vector: vector.to_vec() }
+        Found::New { action, successors, vector }
     }
 
     /// Finds the best node after each observation, to within about `tolerance` in all. Each branch

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::library::Library;
 use crate::policy::regions::dot;
 use crate::policy::shelf::Shelf;
@@ -9,7 +11,6 @@ use crate::policy::{Alpha, AlphaVectors};
 use crate::solve::ground::Ground;
 
 /// Takes an action, and moves to a successor for each outcome of that action in its region.
-#[derive(Clone)]
 pub(super) struct Node {
     pub region: usize,
     pub action: usize,
@@ -19,15 +20,15 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// The memory that it takes besides its vector, counted in entries of vectors.
-    pub fn overhead(&self) -> usize {
-        8 + self.successors.len() / 2
+    /// The memory that it takes, counted in entries of vectors.
+    pub fn size(&self) -> usize {
+        self.entries.len() + 8 + self.successors.len() / 2
     }
 }
 
-/// The invariant that certifies the lower bound: no vector
-/// exceeds its action's reward plus the discounted vectors of its successors. By induction, acting
-/// on the best vector at each belief then earns at least that vector's value.
+/// The invariant that certifies the lower bound: no vector exceeds its action's reward plus the
+/// discounted vectors of its successors. By induction, acting on the best vector at each belief
+/// then earns at least that vector's value.
 ///
 /// Adding a backup of existing nodes keeps the invariant. Dropping a successor would not.
 #[derive(Default)]
@@ -67,13 +68,13 @@ impl Controller {
 
     /// The memory in use, counted in entries of vectors.
     pub fn size(&self) -> usize {
-        self.values.len() + self.nodes.iter().map(Node::overhead).sum::<usize>()
+        self.nodes.iter().map(Node::size).sum()
     }
 
     /// The same for the nodes that can be reached from `seeds`.
     pub fn size_of(&self, seeds: &[usize]) -> usize {
         let reached = self.nodes.iter().zip(self.closure(seeds)).filter(|&(_, reached)| reached);
-        reached.map(|(node, _)| node.entries.len() + node.overhead()).sum()
+        reached.map(|(node, _)| node.size()).sum()
     }
 
     #[inline]
@@ -88,7 +89,7 @@ impl Controller {
         let shelve = |(region, list): (usize, &Vec<_>)| {
             Shelf::new(ground.atlas.size(region), ground.scale.span(), list.iter().copied())
         };
-        Library { shelves: lists.iter().enumerate().map(shelve).collect() }
+        Library { shelves: lists.par_iter().enumerate().map(shelve).collect() }
     }
 
     /// The certified value of starting in these nodes, one for each start.
@@ -103,7 +104,7 @@ impl Controller {
     }
 
     /// Which nodes can be reached from `seeds`.
-    pub fn closure(&self, seeds: &[usize]) -> Vec<bool> {
+    fn closure(&self, seeds: &[usize]) -> Vec<bool> {
         let (mut reached, mut waiting) = (vec![false; self.nodes.len()], seeds.to_vec());
         while let Some(node) = waiting.pop() {
             if !std::mem::replace(&mut reached[node], true) {

@@ -8,6 +8,7 @@
 
 mod backup;
 mod controller;
+mod fallback;
 mod library;
 mod renew;
 mod rewire;
@@ -16,14 +17,17 @@ mod solve;
 
 pub(super) use library::{Library, Queries};
 
-use super::atlas::{Backer, Outcome};
+use super::atlas::Backer;
 use super::budget::Meter;
-use super::ground::{Buffers, Ground, Point, Pool};
+use super::ground::{Ground, Point};
+use super::pool::{Buffers, Pool};
 use crate::belief::Filter;
 use crate::mdp::Vector;
 use crate::mdp::lanes::Lanes;
 use crate::policy::AlphaVectors;
+use backup::Batch;
 use controller::Controller;
+use fallback::Fallbacks;
 
 /// The bytes that an entry of a vector takes at the peak, in all its copies.
 const ENTRY_BYTES: usize = 24;
@@ -32,17 +36,15 @@ const ENTRY_BYTES: usize = 24;
 const FINEST: f64 = 1e-3;
 
 pub(super) struct Lower<'a> {
-    ground: &'a Ground,
+    ground: &'a Ground<'a>,
     pub meter: Meter<'a>,
-    pool: Pool<Tools>,
+    pool: Pool<'a, Tools>,
     controller: Controller,
     pub library: Library,
     /// Laid out as the controller's values: the weighted sum of the sampled beliefs at which each
     /// node has been the best since the last rewiring.
     witnesses: Vec<f32>,
-    /// By region, action and outcome: the successor for an observation that a node's own belief
-    /// rules out.
-    fallbacks: Vec<Vec<u32>>,
+    fallbacks: Fallbacks,
     /// The best node at each start.
     roots: Vec<usize>,
     /// The best policy of the controllers that had to give way to worse ones, and its value.
@@ -52,11 +54,17 @@ pub(super) struct Lower<'a> {
     /// Paths that the upper bound would have followed.
     pub guides: Vec<Vec<Point>>,
     pub trajectories: u64,
+    /// What is left to back up. An epoch may end in the middle of it.
+    batch: Option<Batch>,
     /// The work at which growing gives way to rewiring.
     rewire_at: u64,
     rewired_at: u64,
+    /// The work that the last rewiring took.
+    renewal: u64,
     /// How many rewirings in a row have lost value at the start.
     failures: u64,
+    /// The distance to the upper bound.
+    gap: f64,
 }
 
 /// One thread's buffers.
@@ -67,12 +75,14 @@ struct Tools {
     mixed: Vec<Lanes>,
 }
 
-impl Buffers for Tools {
+impl Tools {
     fn new(ground: &Ground) -> Self {
-        let (filter, backer) = (ground.filter.clone(), Backer::new(&ground.model));
+        let (filter, backer) = (ground.filter.clone(), Backer::new(ground.model));
         Self { filter, backer, queries: Queries::default(), mixed: Vec::new() }
     }
+}
 
+impl Buffers for Tools {
     fn take_work(&mut self) -> usize {
         std::mem::take(&mut self.queries.work)
     }
@@ -80,31 +90,33 @@ impl Buffers for Tools {
 
 impl<'a> Lower<'a> {
     /// Begins with the values of the blind policies.
-    pub fn new(ground: &'a Ground, blind: Vec<Vec<f64>>, meter: Meter<'a>) -> Self {
+    pub fn new(ground: &'a Ground<'a>, blind: Vec<Vec<f64>>, meter: Meter<'a>) -> Self {
         let controller = Controller::blind(ground, blind);
         let mut this = Self {
             ground,
             meter,
-            pool: Pool::new(),
+            pool: Pool::new(|| Tools::new(ground)),
             library: controller.library(ground, 0..controller.nodes.len()),
             witnesses: vec![0.0; controller.values.len()],
             controller,
-            fallbacks: Vec::new(),
+            fallbacks: Fallbacks::new(ground),
             roots: ground.atlas.entries.clone(),
             best: None,
             tolerance: 0.0,
             guides: Vec::new(),
             trajectories: 0,
+            batch: None,
             rewire_at: 0,
             rewired_at: 0,
+            renewal: 0,
             failures: 0,
+            gap: 0.0,
         };
-        this.choose_fallbacks();
         this.choose_roots();
         this.tolerance = 0.03
             * (1.0 - ground.scale.discount)
-            * (ground.informed.at(&ground.starts) - this.value()).max(0.0);
-        this.rewire_at = 3 * this.meter.spent;
+            * (ground.informed.at(ground.starts) - this.value()).max(0.0);
+        this.rewire_at = 3 * (this.meter.spent + 10 * this.controller.values.len() as u64);
         this
     }
 
@@ -122,24 +134,32 @@ impl<'a> Lower<'a> {
     /// `upper` is the other bound.
     pub fn advance(&mut self, work: u64, bytes: usize, upper: f64) {
         let scale = &self.ground.scale;
-        let finest = (FINEST * (upper - self.value())).max(scale.margin) * (1.0 - scale.discount);
-        let room = bytes / ENTRY_BYTES;
+        self.gap = upper - self.value();
+        let finest = (FINEST * self.gap).max(scale.margin) * (1.0 - scale.discount);
+        let (room, first) = (bytes / ENTRY_BYTES, self.meter.spent);
         while self.meter.spent < work && !self.meter.is_spent() {
             let began = self.meter.spent;
-            let is_full = self.controller.size() > room && began > self.rewired_at;
-            if is_full || began >= self.rewire_at {
+            let is_full = || self.controller.size() > room && began > self.rewired_at;
+            if self.batch.is_none() && (began >= self.rewire_at || is_full()) {
+                // A long step that began late in an epoch would leave the other side waiting.
+                if began > first && began + self.renewal > work {
+                    break;
+                }
                 self.renew(room);
                 let now = self.meter.spent;
-                self.rewired_at = now;
+                (self.rewired_at, self.renewal) = (now, now - began);
                 // Growing gets more work than rewiring took, and more still after each failure.
-                let wait = (now - began) * (6 + 3 * self.failures.min(4)) / 4;
+                let wait = self.renewal * (6 + 3 * self.failures.min(4)) / 4;
                 self.rewire_at = now + wait.max(now / 12);
             } else {
-                let trajectories = self.sample(room);
-                self.back_up_along(trajectories);
+                let held = self.batch.take();
+                let batch = held.unwrap_or_else(|| Batch::new(self.sample(room), scale.discount));
+                self.batch = self.back_up_deepest(batch);
                 self.tolerance = self.tolerance.max(finest);
             }
-            self.choose_roots();
+            if self.batch.is_none() {
+                self.choose_roots();
+            }
         }
     }
 
@@ -159,16 +179,26 @@ impl<'a> Lower<'a> {
         }
     }
 
+    /// Runs `job` on each item in parallel, and counts the work.
+    fn each<I: Sync, R: Send>(
+        &mut self,
+        items: &[I],
+        job: impl Fn(&Self, &mut Tools, &I) -> R + Sync,
+    ) -> Vec<R> {
+        let (results, work) = self.pool.map(items, |tools, item| job(self, tools, item));
+        self.meter.spent += work;
+        results
+    }
+
     fn choose_roots(&mut self) {
-        let (ground, mut spent) = (self.ground, self.meter.spent);
+        let ground = self.ground;
         let starts: Vec<usize> = (0..ground.starts.len()).collect();
-        self.roots = self.pool.map(ground, &mut spent, &starts, |tools, &start| {
+        self.roots = self.each(&starts, |this, tools, &start| {
             let (region, belief) = (ground.atlas.entries[start], &ground.starts[start].1);
-            let (found, value) = self.best_at(tools, region, belief);
-            let held = self.roots[start];
-            if tools.queries.value(0, self.controller.vector(held)) > value { held } else { found }
+            let (found, value) = this.best_at(tools, region, belief);
+            let held = this.roots[start];
+            if tools.queries.value(0, this.controller.vector(held)) > value { held } else { found }
         });
-        self.meter.spent = spent;
     }
 
     /// The best node at one belief, and its value. The belief stays behind as the only query.
@@ -181,27 +211,9 @@ impl<'a> Lower<'a> {
         (best, queries.value(0, self.controller.vector(best)))
     }
 
-    /// For each outcome, the best node for an agent that knows only the observation.
-    fn choose_fallbacks(&mut self) {
-        let (ground, mut spent) = (self.ground, self.meter.spent);
-        let (atlas, actions) = (&ground.atlas, ground.model.actions().len());
-        let pairs: Vec<usize> = (0..atlas.regions.count() * actions).collect();
-        self.fallbacks = self.pool.map(ground, &mut spent, &pairs, |tools, &pair| {
-            let step = atlas.step(pair / actions, pair % actions);
-            let mut belief = Vector::default();
-            let choose = |outcome: &Outcome| {
-                let members = atlas.regions.members(outcome.region as usize);
-                belief.clear();
-                step.likelihoods(outcome)
-                    .for_each(|(place, p)| belief.add(members[place as usize] as usize, p));
-                self.best_at(tools, outcome.region as usize, &belief).0 as u32
-            };
-            step.outcomes.iter().map(choose).collect()
-        });
-        self.meter.spent = spent;
-    }
-
-    fn fallbacks(&self, region: usize, action: usize) -> &[u32] {
-        &self.fallbacks[region * self.ground.model.actions().len() + action]
+    /// Shelves these nodes, among which each region has one, in place of all others.
+    fn shelve(&mut self, nodes: impl Iterator<Item = usize>) {
+        self.library = self.controller.library(self.ground, nodes);
+        self.meter.spent += self.fallbacks.forget();
     }
 }

@@ -8,7 +8,9 @@ impl Lower<'_> {
     /// they all fit in `room` entries.
     pub(super) fn renew(&mut self, room: usize) {
         let Some(edges) = self.rewire(room * 2 / 5) else { return };
-        let (new, origins) = self.rebuild(edges);
+        let origins: Vec<usize> = edges.iter().map(|&(node, _)| node).collect();
+        let old_fits = self.controller.size_of(&origins) <= room * 4 / 5;
+        let (new, origins) = self.rebuild(edges, !old_fits);
         let mut twins = vec![0; self.controller.nodes.len()];
         origins.iter().enumerate().for_each(|(twin, &node)| twins[node] = twin);
         let new_roots: Vec<usize> = self.roots.iter().map(|&root| twins[root]).collect();
@@ -26,7 +28,7 @@ impl Lower<'_> {
             if lost { (0..new.nodes.len()).filter(is_better).collect() } else { Vec::new() };
         self.witnesses = Vec::new();
         self.library.shelves.clear();
-        let shelved = if lost && self.controller.size_of(&origins) <= room * 4 / 5 {
+        let shelved = if lost && old_fits {
             self.join(origins, new, better, room * 4 / 5)
         } else {
             if gain < 0.0 {
@@ -35,10 +37,9 @@ impl Lower<'_> {
             (self.controller, self.roots) = (new, new_roots);
             (0..self.controller.nodes.len()).collect()
         };
-        self.library = self.controller.library(self.ground, shelved.into_iter());
+        self.shelve(shelved.into_iter());
         self.witnesses = vec![0.0; self.controller.values.len()];
         self.meter.spent += 8 * self.controller.values.len() as u64;
-        self.choose_fallbacks();
     }
 
     /// Keeps the `old` nodes and, if there is room, the `better` ones of `new`, with all that they

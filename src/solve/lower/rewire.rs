@@ -1,5 +1,7 @@
 //! Pointing each edge at the best node, and dropping the nodes that are then out of reach.
 
+use super::controller::Controller;
+use super::fallback::OPEN;
 use super::{Lower, Tools};
 use crate::mdp::Vector;
 use crate::solve::ground::Point;
@@ -10,61 +12,58 @@ const BATCH: usize = 64;
 /// A belief that arrives at a node: the node, a weight, and the belief by place.
 type Arrival = (usize, f64, Vec<(u32, f64)>);
 
+/// The nodes that stay, and the entries that are left for more.
+struct Kept {
+    nodes: Vec<bool>,
+    room: isize,
+}
+
+impl Kept {
+    /// Returns whether the node is new.
+    fn insert(&mut self, node: usize, controller: &Controller) -> bool {
+        let is_new = !std::mem::replace(&mut self.nodes[node], true);
+        self.room -= if is_new { controller.nodes[node].size() as isize } else { 0 };
+        is_new
+    }
+}
+
 impl Lower<'_> {
     /// The nodes worth keeping, which take about `room` entries at most, each with its best
     /// successors among them; or nothing, if the meter runs out.
     pub(super) fn rewire(&mut self, room: usize) -> Option<Vec<(usize, Vec<u32>)>> {
-        let mut kept = vec![false; self.controller.nodes.len()];
+        let mut kept =
+            Kept { nodes: vec![false; self.controller.nodes.len()], room: room as isize };
         let mut edges: Vec<(usize, Vec<u32>)> = Vec::new();
-        let mut wave = self.first_wave();
+        let mut wanted = self.first_wave();
         // These come first, and stay however little room there is.
-        let mut needed: Vec<usize> = self.roots.clone();
-        needed
-            .extend(self.library.shelves.iter().enumerate().map(|(region, _)| self.anchor(region)));
-        let mut room = room as isize;
-        let mut keep = |node: &usize, forced: bool, this: &Self, kept: &mut [bool]| {
-            if kept[*node] || (room <= 0 && !forced) {
-                return false;
-            }
-            let held = &this.controller.nodes[*node];
-            room -= (held.entries.len() + held.overhead()) as isize;
-            kept[*node] = true;
-            true
-        };
-        needed.retain(|node| keep(node, true, self, &mut kept));
+        let mut wave = [self.roots.clone(), self.generalists()].concat();
+        wave.retain(|&node| kept.insert(node, &self.controller));
         loop {
-            let mut ranked: Vec<(f32, usize)> =
-                wave.drain(..).map(|node| (self.mass(node), node)).collect();
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            needed.extend(
-                ranked
-                    .into_iter()
-                    .map(|(_, node)| node)
-                    .filter(|node| keep(node, false, self, &mut kept)),
-            );
-            if needed.is_empty() {
+            wanted.sort_unstable();
+            wanted.dedup();
+            let mut ranked: Vec<_> = wanted.drain(..).map(|node| (self.mass(node), node)).collect();
+            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let fits = |&node: &usize| kept.room > 0 && kept.insert(node, &self.controller);
+            wave.extend(ranked.into_iter().map(|(_, node)| node).filter(fits));
+            if wave.is_empty() {
                 break;
             }
-            for batch in std::mem::take(&mut needed).chunks(BATCH) {
+            for batch in std::mem::take(&mut wave).chunks(BATCH) {
                 if self.meter.is_spent() {
                     return None;
                 }
-                for (&node, (successors, arrivals)) in
-                    batch.iter().zip(self.redirect_all(batch, &kept))
-                {
-                    arrivals
-                        .iter()
-                        .for_each(|(next, weight, entries)| self.witness(*next, entries, *weight));
-                    wave.extend(
-                        successors.iter().map(|&next| next as usize).filter(|&next| !kept[next]),
-                    );
+                let redirected = self.redirect_all(batch, &kept.nodes);
+                for (&node, (successors, arrivals)) in batch.iter().zip(redirected) {
+                    for (next, weight, entries) in arrivals {
+                        self.witness(next, &entries, weight);
+                    }
+                    let nexts = successors.iter().map(|&next| next as usize);
+                    wanted.extend(nexts.filter(|&next| !kept.nodes[next]));
                     edges.push((node, successors));
                 }
             }
-            wave.sort_unstable();
-            wave.dedup();
         }
-        self.close(&mut edges, &kept);
+        self.close(&mut edges, &kept.nodes);
         Some(edges)
     }
 
@@ -72,27 +71,26 @@ impl Lower<'_> {
     fn first_wave(&mut self) -> Vec<usize> {
         let witnessed: Vec<usize> =
             (0..self.controller.nodes.len()).filter(|&node| self.mass(node) > 0.0).collect();
-        let mut spent = self.meter.spent + self.witnesses.len() as u64;
-        let mut heirs = self.pool.map(self.ground, &mut spent, &witnessed, |tools, &node| {
-            let Point { region, belief } = self.witness_of(node);
-            self.best_at(tools, region, &belief).0
+        self.meter.spent += self.witnesses.len() as u64;
+        let heirs = self.each(&witnessed, |this, tools, &node| {
+            let Point { region, belief } = this.witness_of(node);
+            this.best_at(tools, region, &belief).0
         });
-        self.meter.spent = spent;
         for (&node, &heir) in witnessed.iter().zip(&heirs).filter(|(node, heir)| node != heir) {
             let [from, to] = [node, heir].map(|node| self.controller.nodes[node].entries.clone());
             for (from, to) in from.zip(to) {
                 self.witnesses[to] += std::mem::take(&mut self.witnesses[from]);
             }
         }
-        heirs.sort_unstable();
-        heirs.dedup();
         heirs
     }
 
-    /// The best node at the uniform belief over a region.
-    fn anchor(&self, region: usize) -> usize {
-        let belief = self.uniform(region);
-        self.pool.with(self.ground, &mut 0, |tools| self.best_at(tools, region, &belief).0)
+    /// For each region, the best node at its uniform belief.
+    fn generalists(&mut self) -> Vec<usize> {
+        let regions: Vec<usize> = (0..self.ground.atlas.regions.count()).collect();
+        self.each(&regions, |this, tools, &region| {
+            this.best_at(tools, region, &this.uniform(region)).0
+        })
     }
 
     fn uniform(&self, region: usize) -> Vector {
@@ -100,7 +98,7 @@ impl Lower<'_> {
         members.iter().map(|&state| (state as usize, 1.0 / members.len() as f64)).collect()
     }
 
-    pub(super) fn mass(&self, node: usize) -> f32 {
+    fn mass(&self, node: usize) -> f32 {
         self.witnesses[self.controller.nodes[node].entries.clone()].iter().sum()
     }
 
@@ -129,18 +127,13 @@ impl Lower<'_> {
     }
 
     fn redirect_all(&mut self, nodes: &[usize], kept: &[bool]) -> Vec<(Vec<u32>, Vec<Arrival>)> {
-        let mut spent = self.meter.spent;
-        let all = self
-            .pool
-            .map(self.ground, &mut spent, nodes, |tools, &node| self.redirect(tools, node, kept));
-        self.meter.spent = spent;
-        all
+        self.each(nodes, |this, tools, &node| this.redirect(tools, node, kept))
     }
 
     /// The best successors for a node's witness, and what arrives at those that are not yet kept.
     fn redirect(&self, tools: &mut Tools, node: usize, kept: &[bool]) -> (Vec<u32>, Vec<Arrival>) {
         let (held, point) = (&self.controller.nodes[node], self.witness_of(node));
-        let mut successors = self.fallbacks(held.region, held.action).to_vec();
+        let mut successors = vec![OPEN; held.successors.len()];
         let (mut branches, mut arrivals) = (Vec::new(), Vec::new());
         self.branch(tools, &point, held.action, self.tolerance, &mut branches);
         tools.queries.work += 6 * held.entries.len();
@@ -160,6 +153,7 @@ impl Lower<'_> {
                 ));
             }
         }
+        self.fall_back(tools, (held.region, held.action), &mut successors);
         (successors, arrivals)
     }
 
@@ -171,9 +165,7 @@ impl Lower<'_> {
         if open.is_empty() {
             return;
         }
-        self.library =
-            self.controller.library(self.ground, (0..kept.len()).filter(|&node| kept[node]));
-        self.choose_fallbacks();
+        self.shelve((0..kept.len()).filter(|&node| kept[node]));
         let nodes: Vec<usize> = open.iter().map(|(node, _)| *node).collect();
         for (edge, (successors, _)) in open.iter_mut().zip(self.redirect_all(&nodes, kept)) {
             edge.1 = successors;

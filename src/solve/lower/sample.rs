@@ -25,24 +25,15 @@ impl Lower<'_> {
         let longest = horizon.min(100.0 + 4.0 * (self.trajectories as f64).sqrt());
         let beliefs = (room / self.ground.atlas.mean_size()) as f64;
         let count =
-            ((beliefs / longest) as usize).min(self.controller.nodes.len() / 200).clamp(4, 32);
+            ((beliefs / longest) as usize).min(self.controller.nodes.len() / 200).clamp(8, 32);
         let longest = longest.min((beliefs / 4.0).max(4.0));
         let mut guide = |index: u64| index.is_multiple_of(2).then(|| self.guides.pop())?;
         let indexes = self.trajectories..self.trajectories + count as u64;
         let jobs: Vec<_> = indexes.map(|index| (index, guide(index).unwrap_or_default())).collect();
         self.trajectories += count as u64;
-        let mut spent = self.meter.spent;
-        let trajectories =
-            self.pool.map(self.ground, &mut spent, &jobs, |tools, (index, guide)| {
-                self.roll_out(
-                    tools,
-                    guide.clone(),
-                    longest,
-                    &mut Rng::stream(0, "trajectory", *index),
-                )
-            });
-        self.meter.spent = spent;
-        trajectories
+        self.each(&jobs, |this, tools, (index, guide)| {
+            this.roll_out(tools, guide.clone(), longest, &mut Rng::stream(0, "trajectory", *index))
+        })
     }
 
     /// Continues `path`, or begins one, with the current policy but for one detour.
@@ -53,7 +44,7 @@ impl Lower<'_> {
         longest: f64,
         rng: &mut Rng,
     ) -> Vec<Point> {
-        let (ground, model) = (self.ground, &self.ground.model);
+        let (ground, model) = (self.ground, self.ground.model);
         let (discount, informed) = (ground.scale.discount, &ground.informed);
         let length = path.len() + 1 + (longest * rng.uniform().sqrt()) as usize;
         // The policy's own episodes are often short, so early detours are favoured.

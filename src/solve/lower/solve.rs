@@ -2,15 +2,30 @@
 
 use petgraph::graph::DiGraph;
 
-use super::Lower;
-use super::controller::Controller;
+use super::controller::{Controller, Node};
+use super::{Lower, Tools};
+use crate::mdp::lanes::larger;
 use crate::solve::budget::Meter;
-use crate::solve::fixed_point::{Distance, Iteration};
+use crate::solve::fixed_point::{Iteration, Sweep};
+
+/// A component may always take this many sweeps: after fewer, its values are too far out to use.
+const SWEEPS: u64 = 8;
+
+/// A controller that has no rival may take this many times the work that growing it took.
+const PATIENCE: u64 = 10;
+
+/// Values are roughly right once they are out by less than this share of the gap.
+const ROUGH: f64 = 0.1;
 
 impl Lower<'_> {
     /// The controller of these nodes with these successors, and the old number of each of its
     /// nodes. It is solved one strong component at a time, so a node on no loop takes one backup.
-    pub(super) fn rebuild(&mut self, edges: Vec<(usize, Vec<u32>)>) -> (Controller, Vec<usize>) {
+    /// If it `is_all` that will be left, it is worth waiting for.
+    pub(super) fn rebuild(
+        &mut self,
+        edges: Vec<(usize, Vec<u32>)>,
+        is_all: bool,
+    ) -> (Controller, Vec<usize>) {
         let mut numbers = vec![0; self.controller.nodes.len()];
         (0..).zip(&edges).for_each(|(number, &(node, _))| numbers[node] = number);
         let mut graph = DiGraph::<(), ()>::new();
@@ -43,57 +58,59 @@ impl Lower<'_> {
         }
 
         // A controller that settles slowly circles without reward, and is seldom worth the wait.
-        let patience = self.meter.spent + (self.meter.spent - self.rewired_at) * 3 / 5;
-        let mut meter = Meter { limit: self.meter.limit.min(patience), ..self.meter };
-        let (mut first, mut slack) = (0, 0.0);
+        let (now, grown) = (self.meter.spent, self.meter.spent - self.rewired_at);
+        let limits = [now + grown * 3 / 5, if is_all { now + PATIENCE * grown } else { now }];
+        let mut meter = self.meter;
+        let mut first = 0;
         for component in &components {
-            slack = self.settle(&mut new, first..first + component.len(), &mut meter).max(slack);
+            self.settle(&mut new, first..first + component.len(), limits, &mut meter);
             first += component.len();
         }
-        let floor = self.ground.scale.floor;
-        new.values.iter_mut().for_each(|value| *value = (*value - slack).max(floor));
         self.meter.spent = meter.spent + 8 * new.values.len() as u64;
         (new, order().map(|&(node, _)| node).collect())
     }
 
-    /// Solves for the nodes of one component, and returns the slack that they need.
+    /// Solves for the nodes of one component, and lowers them by what the solution may be out.
+    /// After the work `brief`, it goes on until `long` only to make the values roughly right.
     fn settle(
         &self,
         controller: &mut Controller,
         component: std::ops::Range<usize>,
+        [brief, long]: [u64; 2],
         meter: &mut Meter,
-    ) -> f64 {
+    ) {
         let (ground, Controller { nodes, values, .. }) = (self.ground, controller);
         let members = &nodes[component.clone()];
         let has_loop =
             members.len() > 1 || members[0].successors.contains(&(component.start as u32));
-        let iteration = Iteration {
-            discount: ground.scale.discount,
-            tolerance: if has_loop {
-                self.tolerance.max(ground.scale.margin)
-            } else {
-                f64::INFINITY
-            },
-            moving: members[0].entries.start..members[members.len() - 1].entries.end,
-            distance: Distance::UNKNOWN,
+        let moving = members[0].entries.start..members[members.len() - 1].entries.end;
+        let back_up = |tools: &mut Tools, values: &[f64], member: usize, new: &mut Vec<f64>| {
+            let Node { region, action, ref successors, .. } = members[member];
+            let offsets = successors.iter().map(|&next| nodes[next as usize].entries.start);
+            tools.backer.back_up(ground, (region, action), offsets, values, new);
+            tools.queries.work += ground.atlas.step(region, action).work;
         };
-        let distance = self.pool.with(ground, &mut 0, |tools| {
-            iteration.run(values, meter, |sweep, meter| {
-                for node in members {
-                    let offsets =
-                        node.successors.iter().map(|&next| nodes[next as usize].entries.start);
-                    let vector = tools.backer.back_up(
-                        ground,
-                        (node.region, node.action),
-                        offsets,
-                        sweep.values,
-                    );
-                    sweep.set(node.entries.start, vector);
-                    meter.charge(ground.atlas.step(node.region, node.action).work + vector.len());
-                }
-                true
-            })
-        });
-        if has_loop { distance.below } else { 0.0 }
+        let work =
+            |node: &Node| ground.atlas.step(node.region, node.action).work + node.entries.len();
+        let brief =
+            brief.max(meter.spent + SWEEPS * members.iter().map(work).sum::<usize>() as u64);
+        let mut solve = |tolerance, limit, meter: &mut Meter| {
+            meter.limit = self.meter.limit.min(limit);
+            let iteration = Iteration::new(ground.scale.discount, tolerance, moving.clone());
+            // Only a whole sweep tells how far out the values are.
+            let sweep = |sweep: &mut Sweep, meter: &mut Meter| {
+                meter.unstopped(|meter| sweep.in_blocks(&self.pool, members.len(), meter, back_up))
+            };
+            iteration.run(values, meter, sweep).below
+        };
+        let fine = if has_loop { self.tolerance.max(ground.scale.margin) } else { f64::INFINITY };
+        let (mut slack, rough) = (solve(fine, brief, meter), fine.max(ROUGH * self.gap));
+        if slack > rough && meter.spent < long.min(self.meter.limit) && !meter.is_late() {
+            slack = solve(rough, long, meter);
+        }
+        let slack = if has_loop { slack } else { 0.0 };
+        values[moving]
+            .iter_mut()
+            .for_each(|value| *value = larger(*value - slack, ground.scale.floor));
     }
 }

@@ -1,7 +1,7 @@
 //! Making room, by forgetting what the optimistic policy has least use for.
 
 use super::Upper;
-use super::graph::Plan;
+use super::graph::{Graph, Plan};
 
 impl Upper<'_> {
     /// Keeps about `room` bytes: the plans that carry most flow, and the nodes that they name. A
@@ -20,7 +20,7 @@ impl Upper<'_> {
             (0..graph.nodes.len()).map(|node| node < graph.vertices).collect();
         let mut plans: Vec<(usize, Plan)> = Vec::new();
         let mut bytes = 0;
-        let mut keep = |node: usize, graph: &super::graph::Graph| {
+        let mut keep = |node: usize, graph: &Graph| {
             if std::mem::replace(&mut kept[node], true) { 0 } else { graph.bytes(node) }
         };
         self.roots.iter().for_each(|&root| bytes += keep(root, graph));

@@ -3,9 +3,9 @@
 use fearless_simd::{f64x4, prelude::*};
 use rustc_hash::FxHashMap;
 
-use super::index::Index;
+use super::index::{Filing, Index};
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
+use crate::mdp::lanes::{Lanes, larger, prefetch, vectorised};
 use crate::solve::action_values::ActionValues;
 use crate::solve::ground::{Ground, Point};
 
@@ -24,7 +24,6 @@ pub struct Graph {
     pub(super) ceiling: f64,
 }
 
-#[derive(Default)]
 pub(super) struct Node {
     /// `None` for a vertex.
     pub point: Option<Box<Point>>,
@@ -32,6 +31,8 @@ pub(super) struct Node {
     pub plans: Vec<Plan>,
     /// An estimate of the lower bound here, which steers the search and certifies nothing.
     pub lower: f64,
+    /// How many steps of growth lie between it and a start or a vertex.
+    pub depth: u32,
 }
 
 /// One action at one node.
@@ -70,7 +71,7 @@ impl Link {
     /// The bound on `Q*` at the belief, for each action.
     pub fn values(&self, q: &ActionValues) -> Vec<Lanes> {
         (0..q.width)
-            .map(|lane| Lanes(vectorised!(simd => self.lanes(simd, q, lane).to_array())))
+            .map(|lane| Lanes(vectorised!(simd => self.lanes::<_, 1>(simd, q, lane)[0].to_array())))
             .collect()
     }
 
@@ -81,47 +82,78 @@ impl Link {
 
     #[inline(always)]
     fn value_with<S: Simd>(&self, simd: S, q: &ActionValues) -> f64 {
-        let mut top = self.lanes(simd, q, 0);
-        for lane in 1..q.width {
-            top = top.max(self.lanes(simd, q, lane));
+        let mut top = f64x4::splat(simd, f64::NEG_INFINITY);
+        for pair in 0..q.width / 2 {
+            let [first, second] = self.lanes(simd, q, 2 * pair);
+            top = top.max(first.max(second));
+        }
+        if q.width % 2 == 1 {
+            let [last] = self.lanes(simd, q, q.width - 1);
+            top = top.max(last);
         }
         top.reduce_max()
     }
 
+    /// `N` lanes of the bounds on `Q*`, in one pass over the parts.
     #[inline(always)]
-    fn lanes<S: Simd>(&self, simd: S, q: &ActionValues, lane: usize) -> f64x4<S> {
+    fn lanes<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        q: &ActionValues,
+        first: usize,
+    ) -> [f64x4<S>; N] {
+        let mut sums = [f64x4::splat(simd, self.offset); N];
+        for (sum, rest) in sums.iter_mut().zip(self.rest.iter().skip(first)) {
+            *sum += rest.load(simd);
+        }
         let (pairs, odd) = self.parts.as_chunks::<2>();
-        let mut sum = self.rest.get(lane).unwrap_or(&Lanes::ZERO).load(simd) + self.offset;
-        for [a, b] in pairs {
-            sum += a.lanes(simd, q, lane) + b.lanes(simd, q, lane);
+        for &[a, b] in pairs {
+            let (x, y) = (a.lanes::<N>(q, first), b.lanes::<N>(q, first));
+            for k in 0..N {
+                sums[k] += x[k].load(simd) * a.weight + y[k].load(simd) * b.weight;
+            }
         }
-        for part in odd {
-            sum += part.lanes(simd, q, lane);
+        for &part in odd {
+            for (sum, x) in sums.iter_mut().zip(part.lanes::<N>(q, first)) {
+                *sum += x.load(simd) * part.weight;
+            }
         }
-        sum
+        sums
     }
 }
 
 impl Part {
     #[inline(always)]
-    fn lanes<S: Simd>(self, simd: S, q: &ActionValues, lane: usize) -> f64x4<S> {
-        q.lanes[self.node as usize * q.width + lane].load(simd) * self.weight
+    fn lanes<const N: usize>(self, q: &ActionValues, first: usize) -> &[Lanes] {
+        let at = self.node as usize * q.width + first;
+        &q.lanes[at..at + N]
     }
 }
 
 impl Plan {
     /// The bound on `Q*` for this action.
     #[inline(always)]
-    pub fn value<S: Simd>(&self, simd: S, q: &ActionValues, discount: f64) -> f64 {
+    pub fn value<S: Simd>(&self, simd: S, graph: &Graph, discount: f64) -> f64 {
+        // Each link's lists lie elsewhere in memory, and the waits for them can overlap.
+        for link in &self.links {
+            if let Some(part) = link.parts.first() {
+                prefetch(simd, part);
+            }
+            if let Some(rest) = link.rest.first() {
+                prefetch(simd, rest);
+            }
+        }
         let mut future = 0.0;
         for link in &self.links {
-            future += link.probability * link.value_with(simd, q);
+            future += link.probability * link.value_with(simd, &graph.q);
         }
-        self.reward + discount * future
+        larger(self.reward + discount * future, graph.floor)
     }
 
-    pub fn parts(&self) -> usize {
-        self.links.iter().map(|link| link.parts.len()).sum()
+    /// The work of finding its value.
+    #[inline(always)]
+    pub fn work(&self, graph: &Graph) -> usize {
+        20 + self.links.iter().map(|link| 25 + graph.q.width * link.parts.len()).sum::<usize>()
     }
 
     pub fn bytes(&self) -> usize {
@@ -132,6 +164,11 @@ impl Plan {
 }
 
 impl Node {
+    /// A start or a vertex, of which nothing is known yet.
+    pub fn origin(point: Option<Box<Point>>) -> Self {
+        Self { point, plans: Vec::new(), lower: f64::NEG_INFINITY, depth: 0 }
+    }
+
     pub fn plan(&self, action: usize) -> Option<&Plan> {
         self.plans.iter().find(|plan| plan.action == action)
     }
@@ -140,9 +177,8 @@ impl Node {
 impl Graph {
     pub(super) fn new(ground: &Ground) -> Self {
         let vertices = ground.model.states().len();
-        let vertex = || Node { lower: f64::NEG_INFINITY, ..Node::default() };
         Self {
-            nodes: std::iter::repeat_with(vertex).take(vertices).collect(),
+            nodes: std::iter::repeat_with(|| Node::origin(None)).take(vertices).collect(),
             q: ground.informed.clone(),
             vertices,
             open_vertices: !known_states_stay_known(ground),
@@ -180,14 +216,12 @@ impl Graph {
         self.belief(node).is_same(belief).then_some(node)
     }
 
-    pub(super) fn push(&mut self, node: Node, q: &[Lanes]) -> usize {
+    pub(super) fn push(&mut self, node: Node, q: &[Lanes], filing: Filing) -> usize {
         let id = self.nodes.len();
         self.nodes.push(node);
         self.q.lanes.extend(q);
         self.by_fingerprint.insert(self.belief(id).fingerprint(), id as u32);
-        let mut index = std::mem::take(&mut self.index);
-        index.add(self, id);
-        self.index = index;
+        self.index.add(id, filing);
         id
     }
 
@@ -210,40 +244,17 @@ impl Graph {
         blocks.map_or(0, |blocks| 320 + 36 * blocks + 64 * self.q.width)
     }
 
-    /// Backs up these nodes in turn, and returns the work done. An action that lies well below the
-    /// node's lower bound is left alone.
-    pub(super) fn sweep(&mut self, nodes: impl Iterator<Item = usize>, discount: f64) -> usize {
-        vectorised!(simd => sweep(simd, self, nodes, discount))
+    /// A node's plans, but for those whose actions lie well below its lower bound.
+    #[inline(always)]
+    pub(super) fn relevant_plans(&self, node: usize) -> impl Iterator<Item = &Plan> {
+        let bar = self.q.value(node) - 2.0 * self.gap(node);
+        self.nodes[node].plans.iter().filter(move |plan| self.q.get(node, plan.action) >= bar)
     }
-}
-
-#[inline(always)]
-fn sweep<S: Simd>(
-    simd: S,
-    graph: &mut Graph,
-    nodes: impl Iterator<Item = usize>,
-    discount: f64,
-) -> usize {
-    let mut work = 0;
-    for node in nodes {
-        let relevant = graph.q.value(node) - 2.0 * graph.gap(node);
-        for plan in &graph.nodes[node].plans {
-            if graph.q.get(node, plan.action) < relevant {
-                continue;
-            }
-            let value = larger(plan.value(simd, &graph.q, discount), graph.floor);
-            let held = &mut graph.q.row_mut(node)[plan.action / WIDTH].0[plan.action % WIDTH];
-            *held = held.min(value);
-            work += 20 + 25 * plan.links.len() + graph.q.width * plan.parts();
-        }
-        work += 30;
-    }
-    work
 }
 
 /// Whether each observation tells the next state to an agent that knew the last one.
 fn known_states_stay_known(ground: &Ground) -> bool {
-    let (model, mut seen) = (&ground.model, Vec::new());
+    let (model, mut seen) = (ground.model, Vec::new());
     model.pairs().all(|(action, state)| {
         let reached = model.transition(action, state).columns;
         reached.len() == 1 || {

@@ -2,6 +2,7 @@
 
 use super::flow::Task;
 use super::graph::{Link, Node, Plan};
+use super::index::Filing;
 use super::{Tools, Upper};
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
@@ -19,8 +20,14 @@ const LEAST_LEAK: f64 = 0.003;
 enum Made {
     Nothing,
     Plan(Plan),
-    /// A link, and the new node that is its first part, with that node's `Q` values.
-    Link(Link, Option<(Node, Vec<Lanes>)>),
+    /// A link, and the new node that is its first part.
+    Link(Link, Option<Newcomer>),
+}
+
+struct Newcomer {
+    node: Node,
+    q: Vec<Lanes>,
+    filing: Filing,
 }
 
 impl Upper<'_> {
@@ -30,8 +37,7 @@ impl Upper<'_> {
         tasks: &[(f64, Task)],
         library: &Library,
     ) -> Vec<(usize, f64)> {
-        let mut spent = self.meter.spent;
-        let made = self.pool.map(self.ground, &mut spent, tasks, |tools, &(_, task)| match task {
+        let (made, work) = self.pool.map(tasks, |tools, &(_, task)| match task {
             _ if self.meter.is_late() => Made::Nothing,
             Task::Plan { node, action } => {
                 let point = self.graph.point(self.ground, node);
@@ -45,7 +51,7 @@ impl Upper<'_> {
             }
             Task::Grow { node, action, link } => self.grow(tools, node, action, link, library),
         });
-        self.meter.spent = spent;
+        self.meter.spent += work;
         let mut grown = Vec::new();
         for (&(worth, task), made) in tasks.iter().zip(made) {
             let (Task::Plan { node, action } | Task::Grow { node, action, .. }) = task;
@@ -61,8 +67,8 @@ impl Upper<'_> {
                 (Made::Link(mut link, new), Task::Grow { link: rank, .. }, Some(at)) => {
                     let old = &self.graph.nodes[node].plans[at].links[rank];
                     let flow = worth / old.leak * self.ground.scale.discount;
-                    if let Some((new, q)) = new {
-                        let (id, is_new) = self.admit(new, &q, &mut link);
+                    if let Some(new) = new {
+                        let (id, is_new) = self.admit(new, &mut link);
                         grown.extend(is_new.then_some((id, flow)));
                     }
                     let plan = &mut self.graph.nodes[node].plans[at];
@@ -77,7 +83,7 @@ impl Upper<'_> {
     }
 
     /// Adds a node unless another task has just added its belief, and points `link` at it.
-    fn admit(&mut self, node: Node, q: &[Lanes], link: &mut Link) -> (usize, bool) {
+    fn admit(&mut self, Newcomer { node, q, filing }: Newcomer, link: &mut Link) -> (usize, bool) {
         let belief = &node.point.as_ref().expect("a new node is no vertex").belief;
         self.meter.spent += 500 + 80 * belief.lanes.len() as u64;
         if let Some(twin) = self.graph.find(belief) {
@@ -89,7 +95,7 @@ impl Upper<'_> {
             return (twin, false);
         }
         self.bytes += node.plans.iter().map(Plan::bytes).sum::<usize>();
-        let id = self.graph.push(node, q);
+        let id = self.graph.push(node, &q, filing);
         self.bytes += self.graph.bytes(id);
         link.parts[0].node = id as u32;
         (id, true)
@@ -105,7 +111,7 @@ impl Upper<'_> {
         library: &Library,
     ) -> Plan {
         let (graph, atlas) = (&self.graph, &self.ground.atlas);
-        let Tools { filter, interpolator, queries } = tools;
+        let Tools { filter, interpolator, queries, .. } = tools;
         let step = atlas.step(point.region, action);
         let mut links: Vec<Link> = Vec::new();
         queries.clear();
@@ -206,19 +212,19 @@ impl Upper<'_> {
         let mut q = bound.values(&graph.q);
         let region = ground.atlas.step(parent.region, action).next(observation);
         let point = Point { region, belief };
-        let mut new =
-            Node { point: None, plans: Vec::new(), lower: self.lower_at(tools, &point, library) };
+        let (lower, depth) = (self.lower_at(tools, &point, library), graph.nodes[node].depth + 1);
+        let mut new = Node { point: None, plans: Vec::new(), lower, depth };
         while new.plan(graph.q.best(&q)).is_none() {
             let action = graph.q.best(&q);
             let plan = self.plan(tools, &point, action, None, library);
             let held = &mut q[action / WIDTH].0[action % WIDTH];
-            *held =
-                held.min(vectorised!(simd => plan.value(simd, &graph.q, ground.scale.discount)));
+            *held = held.min(vectorised!(simd => plan.value(simd, graph, ground.scale.discount)));
             new.plans.push(plan);
         }
         new.plans.shrink_to_fit();
+        let filing = Filing::new(graph, &point.belief, &q);
         new.point = Some(Box::new(point));
-        Made::Link(link, Some((new, q)))
+        Made::Link(link, Some(Newcomer { node: new, q, filing }))
     }
 
     pub(super) fn lower_at(&self, tools: &mut Tools, point: &Point, library: &Library) -> f64 {

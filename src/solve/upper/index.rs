@@ -3,11 +3,12 @@
 //! A node `j` fits into `b` with the weight `c = min_s b(s) / b_j(s)`, and then gains `c` times
 //! what its own value lies below that of its vertices: the sawtooth rule.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::graph::Graph;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
 use crate::solve::action_values::greatest;
 
 const PROBES: usize = 4;
@@ -39,42 +40,76 @@ pub(super) struct Candidate {
     pub score: f64,
 }
 
+/// What the index holds of one node.
+pub(super) struct Filing {
+    gains: Vec<Lanes>,
+    /// None if the node gains nothing over its vertices.
+    entry: Option<Entry>,
+}
+
+impl Filing {
+    /// For a node of this belief and these `Q` values.
+    pub fn new(graph: &Graph, belief: &Vector, own: &[Lanes]) -> Self {
+        let mut gains = Vec::new();
+        vectorised!(_ => graph.q.mix(belief, &mut gains));
+        let gain = (greatest(&gains) - greatest(own)) / (graph.ceiling - graph.floor);
+        gains.iter_mut().zip(own).for_each(|(mixed, &own)| *mixed = *mixed - own);
+        let probe = |(state, mass): (usize, f64)| (state as u32, (gain / mass).min(1e30) as f32);
+        let entry = (gain > 0.0).then(|| Entry {
+            support: support(belief),
+            node: 0,
+            gain: gain as f32,
+            probes: probes(belief).map(probe),
+        });
+        Self { gains, entry }
+    }
+}
+
+/// The likeliest state, and others that are spread evenly over the rest of the mass.
+fn probes(belief: &Vector) -> [(usize, f64); PROBES] {
+    let likeliest =
+        belief.iter().fold((0, 0.0), |top, entry| if entry.1 > top.1 { entry } else { top });
+    let (mut probes, mut placed, mut passed) = ([likeliest; PROBES], 1, 0.0);
+    let stride = (1.0 - likeliest.1) / (PROBES - 1) as f64;
+    belief.iter().filter(|entry| entry.0 != likeliest.0).for_each(|entry| {
+        passed += entry.1;
+        if placed < PROBES && passed > (placed as f64 - 0.5) * stride {
+            probes[placed] = entry;
+            placed += 1;
+        }
+    });
+    probes
+}
+
 impl Index {
     /// Files every node at its present value, and returns the work done.
     pub fn new(graph: &Graph) -> (Self, usize) {
-        let mut this = Self::default();
-        let work = (graph.vertices..graph.nodes.len()).map(|node| this.add(graph, node)).sum();
-        this.files.values_mut().for_each(|file| file.sort_by(|a, b| b.gain.total_cmp(&a.gain)));
+        let (mut this, nodes) = (Self::default(), graph.vertices..graph.nodes.len());
+        let file = |node| Filing::new(graph, graph.belief(node), graph.q.row(node));
+        let mut work = 0;
+        // A slice at a time, so that the filings in flight take little memory.
+        for first in nodes.clone().step_by(4096) {
+            let slice = first..nodes.end.min(first + 4096);
+            let filings: Vec<_> =
+                slice.clone().into_par_iter().with_min_len(32).map(file).collect();
+            for (node, filing) in slice.zip(filings) {
+                this.add(node, filing);
+                work += 200 + graph.belief(node).lanes.len() * (30 + 6 * graph.q.width);
+            }
+        }
+        this.files
+            .par_iter_mut()
+            .for_each(|(_, file)| file.sort_by(|a, b| b.gain.total_cmp(&a.gain)));
         (this, work)
     }
 
-    /// Files the next node, and returns the work done.
-    pub fn add(&mut self, graph: &Graph, node: usize) -> usize {
-        let (belief, q) = (graph.belief(node), &graph.q);
-        let mut mixed = Vec::new();
-        q.mix(belief, &mut mixed);
-        self.gains.extend(mixed.iter().zip(q.row(node)).map(|(&mixed, &own)| mixed - own));
-        let gain = greatest(&mixed) - q.value(node);
-        if gain > 0.0 {
-            let likeliest = belief
-                .iter()
-                .fold((0, 0.0), |top, entry| if entry.1 > top.1 { entry } else { top });
-            // The other probes are spread evenly over the belief's mass.
-            let (mut probes, mut placed, mut passed) = ([likeliest; PROBES], 1, 0.0);
-            for entry in belief.iter().filter(|entry| entry.0 != likeliest.0) {
-                passed += entry.1 / (1.0 - likeliest.1);
-                if placed < PROBES && passed * (PROBES - 1) as f64 > placed as f64 - 0.5 {
-                    probes[placed] = entry;
-                    placed += 1;
-                }
-            }
-            let gain = gain / (graph.ceiling - graph.floor);
-            let probes = probes.map(|(state, mass)| (state as u32, (gain / mass).min(1e30) as f32));
-            let entry =
-                Entry { support: support(belief), node: node as u32, gain: gain as f32, probes };
-            self.files.entry(likeliest.0 as u32).or_default().push(entry);
+    /// Files the next node.
+    pub fn add(&mut self, node: usize, Filing { gains, entry }: Filing) {
+        self.gains.extend(gains);
+        if let Some(entry) = entry {
+            let file = self.files.entry(entry.probes[0].0).or_default();
+            file.push(Entry { node: node as u32, ..entry });
         }
-        200 + belief.lanes.len() * (30 + 6 * q.width)
     }
 
     pub fn gains(&self, graph: &Graph, node: usize) -> &[Lanes] {

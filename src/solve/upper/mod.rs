@@ -12,16 +12,21 @@ mod grow;
 mod index;
 mod interpolate;
 mod packing;
+mod settle;
 
 pub(super) use graph::Graph;
 pub(super) use interpolate::Interpolator;
 
+use rayon::prelude::*;
+
 use super::budget::Meter;
-use super::ground::{Buffers, Ground, Pool};
+use super::ground::Ground;
 use super::lower::{Library, Queries};
+use super::pool::{Buffers, Pool};
 use crate::belief::Filter;
 use flow::Task;
 use graph::Node;
+use index::Filing;
 
 /// A round spends about this many times as much work on growing as on finding where to grow.
 const GROWTH: f64 = 14.0;
@@ -29,10 +34,14 @@ const GROWTH: f64 = 14.0;
 /// A plan is made anew unless it was made after this share of the work so far.
 const FRESH: f64 = 0.6;
 
+/// Tasks are done in batches of this many. Small ones see each other's nodes sooner, and overrun a
+/// limit by less.
+const BATCH: usize = 64;
+
 pub(super) struct Upper<'a> {
-    ground: &'a Ground,
+    ground: &'a Ground<'a>,
     pub meter: Meter<'a>,
-    pool: Pool<Tools>,
+    pool: Pool<'a, Tools>,
     graph: Graph,
     /// The node of each start.
     roots: Vec<usize>,
@@ -44,6 +53,8 @@ pub(super) struct Upper<'a> {
     bar: f64,
     /// How many nodes a wave may add. It keeps the work of growing in proportion to the rest.
     quota: f64,
+    /// The longest leap that settling dares.
+    stride: f64,
     pub bytes: usize,
     /// The work at which the index, and the estimates of the lower bound, are next renewed.
     reindex_at: u64,
@@ -55,22 +66,26 @@ struct Tools {
     filter: Filter,
     interpolator: Interpolator,
     queries: Queries,
+    work: usize,
+}
+
+impl Tools {
+    fn new(ground: &Ground) -> Self {
+        let interpolator = Interpolator::new(ground.model.states().len());
+        Self { filter: ground.filter.clone(), interpolator, queries: Queries::default(), work: 0 }
+    }
 }
 
 impl Buffers for Tools {
-    fn new(ground: &Ground) -> Self {
-        let interpolator = Interpolator::new(ground.model.states().len());
-        Self { filter: ground.filter.clone(), interpolator, queries: Queries::default() }
-    }
-
     fn take_work(&mut self) -> usize {
-        std::mem::take(&mut self.interpolator.work) + std::mem::take(&mut self.queries.work)
+        let counts = [&mut self.work, &mut self.interpolator.work, &mut self.queries.work];
+        counts.into_iter().map(std::mem::take).sum()
     }
 }
 
 impl<'a> Upper<'a> {
     /// Begins with the Fast Informed Bound.
-    pub fn new(ground: &'a Ground, meter: Meter<'a>) -> Self {
+    pub fn new(ground: &'a Ground<'a>, meter: Meter<'a>) -> Self {
         let mut graph = Graph::new(ground);
         let mut q = Vec::new();
         let mut root = |start| {
@@ -79,20 +94,20 @@ impl<'a> Upper<'a> {
                 return vertex;
             }
             graph.q.mix(&point.belief, &mut q);
-            let node =
-                Node { point: Some(Box::new(point)), plans: Vec::new(), lower: f64::NEG_INFINITY };
-            graph.push(node, &q)
+            let filing = Filing::new(&graph, &point.belief, &q);
+            graph.push(Node::origin(Some(Box::new(point))), &q, filing)
         };
         Self {
             ground,
             meter,
-            pool: Pool::new(),
+            pool: Pool::new(|| Tools::new(ground)),
             roots: (0..ground.starts.len()).map(&mut root).collect(),
             graph,
             inflow: Vec::new(),
             active: Vec::new(),
             bar: 0.0,
             quota: 4.0,
+            stride: *settle::STRIDE.start(),
             bytes: 0,
             reindex_at: 0,
             estimate_at: 0,
@@ -142,20 +157,19 @@ impl<'a> Upper<'a> {
 
     /// Renews the lower bound at the active nodes, or just at those that have none.
     fn estimate(&mut self, library: &Library) {
-        let (all, mut spent) = (self.meter.spent >= self.estimate_at, self.meter.spent);
+        let all = self.meter.spent >= self.estimate_at;
         let due = |&node: &usize| all || self.graph.nodes[node].lower.is_infinite();
         let nodes: Vec<usize> = self.active.iter().map(|&(node, _)| node).filter(due).collect();
-        let lowers = self.pool.map(self.ground, &mut spent, &nodes, |tools, &node| {
+        let (lowers, work) = self.pool.map(&nodes, |tools, &node| {
             self.lower_at(tools, &self.graph.point(self.ground, node), library)
         });
-        nodes
-            .into_iter()
-            .zip(lowers)
-            .for_each(|(node, lower)| self.graph.nodes[node].lower = lower);
-        if all {
-            self.estimate_at = spent + 20 * (spent - self.meter.spent);
+        for (node, lower) in nodes.into_iter().zip(lowers) {
+            self.graph.nodes[node].lower = lower;
         }
-        self.meter.spent = spent;
+        self.meter.spent += work;
+        if all {
+            self.estimate_at = self.meter.spent + 20 * work;
+        }
     }
 
     /// Does the worthiest tasks, then those as worthy at the nodes that they add, and so on.
@@ -166,13 +180,22 @@ impl<'a> Upper<'a> {
         let (mut frontier, mut grown, mut left) = (self.active.clone(), Vec::new(), 8 * quota);
         let mut bar = 0.5 * self.bar;
         for wave in 0.. {
-            let mut tasks: Vec<(f64, Task)> = Vec::new();
-            frontier
-                .iter()
-                .for_each(|&(node, flow)| self.graph.tasks(node, flow, bar, stale, &mut tasks));
+            let offers = |nodes: &[(usize, f64)]| {
+                let mut tasks = Vec::new();
+                for &(node, flow) in nodes {
+                    self.graph.tasks(node, flow, bar, stale, &mut tasks);
+                }
+                tasks
+            };
+            let mut tasks = frontier.par_chunks(128).map(offers).collect::<Vec<_>>().concat();
             self.meter.spent +=
-                (frontier.len() * (150 + 10 * self.graph.q.actions) + 50 * tasks.len()) as u64;
-            tasks.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+                (frontier.len() * (150 + 10 * self.graph.q.actions) + 30 * tasks.len()) as u64;
+            let order = |a: &(f64, Task), b: &(f64, Task)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+            if tasks.len() > 4 * quota {
+                tasks.select_nth_unstable_by(4 * quota, order);
+                tasks.truncate(4 * quota + 1);
+            }
+            tasks.sort_unstable_by(order);
             let mut grows =
                 tasks.iter().enumerate().filter(|(_, task)| matches!(task.1, Task::Grow { .. }));
             let cut = grows.nth(quota.min(left)).map_or(tasks.len(), |(at, _)| at).min(4 * quota);
@@ -181,8 +204,7 @@ impl<'a> Upper<'a> {
                 self.bar = bar;
             }
             frontier.clear();
-            // Small batches see each other's nodes sooner, and overrun a limit by less.
-            for batch in tasks[..cut].chunks(64) {
+            for batch in tasks[..cut].chunks(BATCH) {
                 if self.meter.is_spent() || self.bytes > bytes {
                     return grown;
                 }
@@ -196,21 +218,5 @@ impl<'a> Upper<'a> {
             }
         }
         grown
-    }
-
-    /// Sweeps from the leaves to the root, for as long as a sweep lowers the bound faster than the
-    /// round has as a whole.
-    fn settle(&mut self, grown: &[usize], began: u64, before: f64) {
-        for sweep in 0.. {
-            let nodes = self.active.iter().map(|&(node, _)| node).chain(grown.iter().copied());
-            let last = self.value();
-            let work = 100 + self.graph.sweep(nodes.rev(), self.ground.scale.discount);
-            self.meter.spent += work as u64;
-            let (now, round) = (self.value(), self.meter.spent - began);
-            let pays = (last - now) / work as f64 > 1.2 * (before - now) / round as f64;
-            if !pays || sweep > 1000 || self.meter.is_spent() {
-                break;
-            }
-        }
     }
 }
