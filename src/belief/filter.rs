@@ -1,6 +1,6 @@
 //! The Bayes filter, equation (17) of Melo and Ribeiro.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fearless_simd::{f64x4, prelude::*};
 
@@ -20,7 +20,7 @@ use crate::model::Pomdp;
 pub struct Filter {
     model: Pomdp,
     /// By action.
-    moves: Arc<[Moves]>,
+    moves: Arc<[OnceLock<Moves>]>,
     tables: Option<Arc<Tables>>,
     prediction: Prediction,
     /// The unnormalised belief after each observation; empty between calls.
@@ -35,7 +35,7 @@ impl Filter {
     pub fn new(model: &Pomdp) -> Self {
         Self {
             model: model.clone(),
-            moves: (0..model.actions().len()).map(|action| Moves::new(model, action)).collect(),
+            moves: (0..model.actions().len()).map(|_| OnceLock::new()).collect(),
             tables: Tables::new(model).map(Arc::new),
             prediction: Prediction::new(model.states().len()),
             branches: Vec::new(),
@@ -305,8 +305,9 @@ mod tests {
     fn every_layout_agrees_with_the_models_own_rows() {
         let model = mixed(203);
         let mut tiled = Filter::new(&model);
-        assert!(matches!(*tiled.moves, [Moves::Panels(_), Moves::Tiles(_), Moves::Rows]));
-        let moves = [Moves::Rows, Moves::Rows, Moves::Rows].into();
+        let layouts = [0, 1, 2].map(|action| Moves::new(&model, action));
+        assert!(matches!(layouts, [Moves::Panels(_), Moves::Tiles(_), Moves::Rows]));
+        let moves = [(); 3].map(|()| Moves::Rows.into()).into();
         let mut plain = Filter { moves, tables: None, ..tiled.clone() };
         let (mut belief, mut next, mut other) =
             (model.start(), Vector::default(), Vector::default());

@@ -9,8 +9,8 @@ use rustc_hash::FxBuildHasher;
 use crate::mdp::lanes::{Lanes, WIDTH};
 use crate::model::Pomdp;
 
-/// Past this many blocks, a 64th of them is too much to scan for a belief on a few states.
-const MOST_BLOCKS: usize = 4096;
+/// More distinct tiles than this are kept only if they are half full.
+const MANY: usize = 1 << 16;
 /// The tiles side by side in a panel.
 pub const PANEL: usize = 4;
 
@@ -19,7 +19,7 @@ pub type Tile = [Lanes; WIDTH];
 
 /// The layout that suits how full the matrix is.
 pub enum Moves {
-    /// The model's own rows, where entries are scattered or the states very many.
+    /// The model's own rows, where entries are scattered.
     Rows,
     /// The tiles that are not zero.
     Tiles(Tiles),
@@ -45,17 +45,19 @@ pub struct Tiles {
     starts: Vec<u32>,
     /// For each block, one bit for each region that it leads to.
     reach: Vec<u64>,
-    /// The blocks in each of the 64 regions.
-    pub region: usize,
+}
+
+/// The blocks in each of 64 regions.
+#[inline(always)]
+pub fn region(blocks: usize) -> usize {
+    blocks.div_ceil(64)
 }
 
 impl Moves {
     pub fn new(model: &Pomdp, action: usize) -> Self {
         let (states, blocks) = (model.states().len(), model.states().len().div_ceil(WIDTH));
-        if blocks > MOST_BLOCKS {
-            return Self::Rows;
-        }
-        let mut tiles = Tiles { starts: vec![0], region: blocks.div_ceil(64), ..Tiles::default() };
+
+        let mut tiles = Tiles { starts: vec![0], ..Tiles::default() };
         let (mut distinct, mut entries) = (IndexSet::with_hasher(FxBuildHasher), 0);
         for from in 0..blocks {
             let mut leaving = BTreeMap::<usize, Tile>::new();
@@ -69,10 +71,13 @@ impl Moves {
                 let number = distinct.insert_full(tile.map(|row| row.0.map(f64::to_bits))).0;
                 tiles.places.push(Place { from: from as u32, to: to as u32, tile: number as u32 });
             }
-            tiles.reach.push(leaving.keys().fold(0, |reach, to| reach | 1 << (to / tiles.region)));
+            tiles
+                .reach
+                .push(leaving.keys().fold(0, |reach, to| reach | 1 << (to / region(blocks))));
             tiles.starts.push(tiles.places.len() as u32);
-            // A tile costs as much as two entries of a row, in time and soon in memory too.
-            if tiles.places.len() > 256 && entries < 2 * tiles.places.len() {
+            // A tile takes as long as two entries of a row, and as much memory as eight.
+            let slow = tiles.places.len() > 256 && entries < 2 * tiles.places.len();
+            if slow || distinct.len() > MANY && entries < 8 * distinct.len() {
                 return Self::Rows;
             }
         }

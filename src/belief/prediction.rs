@@ -1,10 +1,11 @@
 //! The filter's first half: `b · P_a`, in time that follows the non-zero entries.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::moves::{Moves, PANEL, Place, Tile, Tiles};
+use super::moves::{Moves, PANEL, Place, Tile, Tiles, region};
 use crate::Rng;
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, ones};
@@ -33,18 +34,20 @@ impl Prediction {
         }
     }
 
-    /// `moves` are those of `action`.
+    /// `moves` are those of `action`, which are laid out when they are first needed.
     #[inline(always)]
     pub fn make<S: Simd>(
         &mut self,
         simd: S,
         model: &Pomdp,
-        moves: &Moves,
+        moves: &OnceLock<Moves>,
         belief: &Vector,
         action: usize,
     ) {
         self.spans.clear();
-        match moves {
+        // Tiles lead to whole regions, which are too much to scan for a belief on a few states.
+        let few = region(self.masses.len()) > 16 * belief.blocks.len();
+        match if few { &Moves::Rows } else { moves.get_or_init(|| Moves::new(model, action)) } {
             Moves::Rows => self.by_rows(simd, model, belief, action),
             Moves::Tiles(tiles) => self.by_tiles(simd, tiles, belief),
             Moves::Panels(panels) => self.by_panels(simd, panels, belief),
@@ -60,7 +63,7 @@ impl Prediction {
                 let row = model.transition(action, block * WIDTH + lane);
                 for (&next, p) in row.columns.iter().zip(row.probabilities) {
                     let (next, to) = (next as usize, next as usize / WIDTH);
-                    masses[to].increase(Lanes::one(simd, next % WIDTH, lanes.0[lane] * p));
+                    masses[to].0[next % WIDTH] += lanes.0[lane] * p;
                     touched[to / 64] |= 1 << (to % 64);
                     words[to / 4096] |= 1 << (to / 64 % 64);
                 }
@@ -92,8 +95,9 @@ impl Prediction {
                 mass.increase(flow);
             }
         }
+        let region = region(masses.len());
         for run in runs(reached) {
-            self.spans.push(run.start * tiles.region..(run.end * tiles.region).min(masses.len()));
+            self.spans.push(run.start * region..(run.end * region).min(masses.len()));
         }
     }
 

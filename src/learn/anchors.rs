@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::pilot::{Pilot, mean_blocks, recurring};
+use super::pilot::{LONG, Pilot, recurring, shared_blocks};
 use super::plan::Plan;
 use super::settings::{AnchorSource, FeatureKind};
 use super::table::Table;
@@ -118,7 +118,7 @@ impl Chooser<'_> {
         // The percentage of the anchors that is placed by the end of each round. Small rounds at
         // the end mend the holes that the last policy falls into, but each costs a table.
         let branches = self.branches_widely(visited);
-        let dear = branches || mean_blocks(visited) > 256.0;
+        let dear = branches || shared_blocks(visited) > LONG;
         let shares: &[usize] =
             if dear { &[3, 12, 35, 100] } else { &[3, 6, 11, 18, 29, 42, 57, 73, 87, 96, 100] };
         for (round, &share) in (0..).zip(shares) {

@@ -13,6 +13,8 @@ use crate::{Monitor, Result};
 
 /// The work given to the solver; 1e9 takes about a second.
 const WORK: u64 = 300_000_000;
+/// On a large model it gets this much for each state and action, which the first bounds need.
+const WORK_EACH: u64 = 500;
 /// `Q*` is solved for across the simplex on models of up to this many states.
 const FEW_STATES: usize = 4;
 
@@ -51,7 +53,7 @@ pub struct Optimum {
 }
 
 impl Optimum {
-    /// Solves on a fixed budget of work, so that the numbers repeat. It takes a second at most.
+    /// Solves on a budget of work and not of time, so that the numbers repeat.
     pub fn of(problem: &Problem, monitor: &dyn Monitor) -> Result<Self> {
         let Some(model) = problem.pomdp() else {
             let (mdp, unknown) = (problem.mdp(), Self::default());
@@ -65,9 +67,10 @@ impl Optimum {
                 q: None,
             });
         };
+        let work = WORK.max(WORK_EACH * (model.states().len() * model.actions().len()) as u64);
         let report = solve::solve(
             model,
-            &solve::Settings { work: Some(WORK), ..Default::default() },
+            &solve::Settings { work: Some(work), ..Default::default() },
             monitor,
         )?;
         monitor.proceed()?;

@@ -6,6 +6,8 @@ use crate::features::{Features, Pool};
 use crate::mdp::{Mdp, Vector};
 use crate::{Monitor, Result, Rng};
 
+/// States that share more blocks than this are dear to compare.
+pub const LONG: f64 = 256.0;
 /// A pilot stops early once its states take this much memory.
 const MOST_BYTES: usize = 48 << 20;
 
@@ -108,4 +110,15 @@ pub fn mean_blocks(pool: &Pool) -> f64 {
         .zip(&pool.weights)
         .map(|(state, visits)| visits * state.blocks.len() as f64);
     blocks.sum::<f64>() / pool.weights.iter().sum::<f64>().max(1.0)
+}
+
+/// The mean number of blocks that two visited states share, which is what comparing them costs.
+pub fn shared_blocks(pool: &Pool) -> f64 {
+    let (total, mut shares) = (pool.weights.iter().sum::<f64>(), Vec::new());
+    for (state, visits) in pool.states.iter().zip(&pool.weights) {
+        let end = state.blocks.last().map_or(0, |&last| last as usize + 1);
+        shares.resize(shares.len().max(end), 0.0);
+        state.blocks.iter().for_each(|&block| shares[block as usize] += visits / total);
+    }
+    shares.iter().map(|share| share * share).sum()
 }

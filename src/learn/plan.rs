@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pilot::{mean_blocks, recurring};
+use super::pilot::{LONG, recurring, shared_blocks};
 use super::rule::{Baseline, Rule, Spread};
 use super::settings::{AnchorSource, Estimate, FeatureKind, RestartTo, Sampling, Settings};
 use super::{Algorithm, Anchors, Kernel, Shape, StepSize, refusals};
@@ -195,9 +195,9 @@ impl Plan {
 }
 
 /// The usual number of anchors. Comparing them all with each other takes their number squared
-/// times their length, so beliefs on more than a thousand states get fewer.
+/// times what they share, so beliefs that share more than a thousand states get fewer.
 fn affordable(pilot: Option<&Pool>) -> usize {
-    let longer = (pilot.map_or(0.0, mean_blocks) / 256.0).max(1.0);
+    let longer = (pilot.map_or(0.0, shared_blocks) / LONG).max(1.0);
     (1024.0 / longer.sqrt()) as usize
 }
 
