@@ -126,7 +126,7 @@ impl Guarantee {
                 "the interpolation paper's Theorem 4.1, as in its sections 4.4 and 4.6",
                 vec![contracting(), step_sizes(evidence), independent()],
             ),
-            Algorithm::LinearQ | Algorithm::Sarsa | Algorithm::Custom => return Self::none(),
+            _ => return Self::none(),
         };
         let holds = hypotheses.iter().all(|hypothesis| hypothesis.status == Status::Met);
         Self { holds, theorem: Some(theorem.into()), hypotheses }

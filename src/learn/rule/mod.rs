@@ -1,21 +1,13 @@
 //! Update rules. Every one moves `θ(i, a_t)` by `α_t · g_i · (target − baseline)`, and so is
 //! defined by three things: its target, its baseline, and the weights `g`.
 
-mod ibql;
-mod linear_q;
-mod q_learning;
-mod replicated_q;
-mod sarsa;
-mod soft_aggregation;
-mod td;
-
-pub(super) use ibql::Ibql;
-pub(super) use linear_q::LinearQ;
-pub(super) use q_learning::QLearning;
-pub(super) use replicated_q::ReplicatedQ;
-pub(super) use sarsa::Sarsa;
-pub(super) use soft_aggregation::SoftAggregation;
-pub(super) use td::Td;
+pub(super) mod ibql;
+pub(super) mod linear_q;
+pub(super) mod q_learning;
+pub(super) mod replicated_q;
+pub(super) mod sarsa;
+pub(super) mod soft_aggregation;
+pub(super) mod td;
 
 use crate::mdp::lanes::larger;
 
