@@ -30,7 +30,7 @@ impl Rng {
     /// A uniform draw from `0..n`, with a bias below `n / 2⁶⁴`.
     #[inline(always)]
     pub fn below(&mut self, n: usize) -> usize {
-        ((u128::from(self.bits()) * n as u128) >> 64) as usize
+        split(self.bits(), n).0
     }
 
     /// Draws an item by its probability. Rounding error falls to the last possible item.
@@ -48,4 +48,11 @@ impl Rng {
         }
         chosen
     }
+}
+
+/// The uniform draw from `0..n` that random `bits` make, and the fresh bits that are left.
+#[inline(always)]
+pub fn split(bits: u64, n: usize) -> (usize, u64) {
+    let product = u128::from(bits) * n as u128;
+    ((product >> 64) as usize, product as u64)
 }

@@ -47,10 +47,7 @@ impl Filter {
     /// `r̂(b, a)`, the expected reward.
     pub fn reward(&self, belief: &Vector, action: usize) -> f64 {
         match &self.tables {
-            Some(tables) => tables.rewards(action).map_or(0.0, |rewards| {
-                let add = |sum, (block, &masses): (usize, &Lanes)| sum + masses * rewards[block];
-                belief.view().by_block().fold(Lanes::ZERO, add).sum()
-            }),
+            Some(tables) => tables.rewards(action).map_or(0.0, |rewards| belief.dot(rewards)),
             None => belief.iter().map(|(s, p)| p * self.model.expected_reward(action, s)).sum(),
         }
     }

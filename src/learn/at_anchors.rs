@@ -8,8 +8,9 @@ use super::settings::Sampling;
 use super::step_size::StepSize;
 use super::table::{Form, Table, formed};
 use crate::Rng;
+use crate::base::random::split;
 use crate::mdp::lanes::{Lanes, WIDTH, prefetch};
-use crate::mdp::successors::{Throw, split};
+use crate::mdp::successors::Throw;
 use crate::policy::Behaviour;
 
 /// The draws do not depend on `θ`. Making this many before their updates lets the processor wait
@@ -125,9 +126,8 @@ fn advance<S: Simd>(
             *outcome = &successors.outcomes[successors.land(throw)];
             prefetch(simd, *outcome);
         }
-        for at in 0..length {
-            let target =
-                batch.rewards[at] + discount * table.worth(simd, form, outcomes[at], theta);
+        for (at, next) in outcomes[..length].iter().enumerate() {
+            let target = batch.rewards[at] + discount * table.worth(simd, form, next, theta);
             let (block, lane) =
                 (batch.places[at] as usize / WIDTH, batch.places[at] as usize % WIDTH);
             let count = &mut counts[block].0[lane];

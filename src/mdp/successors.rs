@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::lanes::prefetch;
+use crate::base::random::split;
 
 /// For each state and action in turn: the expected reward, and the law of what follows.
 pub struct Successors<T> {
@@ -59,13 +60,6 @@ impl<T> Default for Successors<T> {
             outcomes: Vec::new(),
         }
     }
-}
-
-/// A uniform draw from `0..n`, and the fresh random bits that are left.
-#[inline(always)]
-pub fn split(bits: u64, n: usize) -> (usize, u64) {
-    let product = u128::from(bits) * n as u128;
-    ((product >> 64) as usize, product as u64)
 }
 
 impl<T: Outcome> Successors<T> {

@@ -2,8 +2,6 @@
 
 use std::hash::Hasher;
 
-use fearless_simd::{f64x4, prelude::*};
-
 use super::lanes::{Lanes, WIDTH};
 
 /// A sparse vector whose length is left open: entries that were never set are 0.
@@ -97,6 +95,12 @@ impl Vector {
         self.lanes.iter_mut().for_each(|lanes| *lanes = *lanes * factor);
     }
 
+    /// The inner product with a `dense` vector, which must be as long.
+    #[inline(always)]
+    pub(crate) fn dot(&self, dense: &[Lanes]) -> f64 {
+        self.by_block().fold(Lanes::ZERO, |sum, (block, lanes)| sum + lanes * dense[block]).sum()
+    }
+
     /// Whether both have the same support and agree to 1e-9, which is when two beliefs count as
     /// one: bitwise equality would split a belief by the rounding of the path that led to it.
     pub fn is_same(&self, other: &Self) -> bool {
@@ -153,28 +157,6 @@ impl Vector {
     pub(crate) fn set_blocks(&mut self, blocks: impl Iterator<Item = (u32, Lanes)>) {
         self.clear();
         blocks.for_each(|(block, lanes)| self.push_block(block, lanes));
-    }
-
-    /// The inner product with a vector that is `dense` from block `from`, and zero elsewhere.
-    #[inline(always)]
-    pub(crate) fn dot_with<S: Simd>(&self, simd: S, from: usize, dense: &[Lanes]) -> f64 {
-        // Two sums, since one would wait for each addition to finish.
-        let (mut even, mut odd) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, 0.0));
-        for (first, run) in self.view().runs() {
-            let (start, end) = (first.max(from), (first + run.len()).min(from + dense.len()));
-            if start < end {
-                let (xs, x) = run[start - first..end - first].as_chunks::<2>();
-                let (ys, y) = dense[start - from..end - from].as_chunks::<2>();
-                for (x, y) in xs.iter().zip(ys) {
-                    even += x[0].load(simd) * y[0].load(simd);
-                    odd += x[1].load(simd) * y[1].load(simd);
-                }
-                if let ([x], [y]) = (x, y) {
-                    even += x.load(simd) * y.load(simd);
-                }
-            }
-        }
-        (even + odd).reduce_sum()
     }
 }
 

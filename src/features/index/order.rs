@@ -72,7 +72,7 @@ impl Splitter<'_> {
                 }
             }
             for (key, at) in set.iter_mut() {
-                *key = points[*at].0.dot_with(simd, 0, direction);
+                *key = points[*at].0.dot(direction);
             }
         });
         for &block in sample.iter().flat_map(|(point, _)| &point.blocks) {
