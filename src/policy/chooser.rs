@@ -6,7 +6,7 @@ use super::shelf::{Shelf, TILE};
 use super::{Actor, AlphaVectors};
 use crate::Rng;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
+use crate::mdp::lanes::{Lanes, WIDTH, ones, vectorised};
 
 /// So few vectors are quicker to try than to screen.
 const FEW: usize = 8;
@@ -171,11 +171,8 @@ impl Screen {
                 return false;
             };
             let bit = |(column, &sum): (usize, &f32)| u32::from(sum <= near) << column;
-            let mut close = sums.iter().enumerate().map(bit).fold(0, |all, bit| all | bit);
-            while close != 0 {
-                left.extend(shelf.id(tile * TILE + close.trailing_zeros() as usize));
-                close &= close - 1;
-            }
+            let close = sums.iter().enumerate().map(bit).fold(0u32, |all, bit| all | bit);
+            left.extend(ones(close.into()).filter_map(|column| shelf.id(tile * TILE + column)));
             true
         });
         true

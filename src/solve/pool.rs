@@ -22,16 +22,19 @@ pub(super) trait Buffers: Send {
 /// states.
 pub(super) struct Pool<'a, T> {
     make: Box<dyn Fn() -> T + Send + Sync + 'a>,
-    spare: Mutex<Vec<T>>,
+    /// By thread, so that buffers stay in the cache of the core that made them.
+    spare: Vec<Mutex<Vec<T>>>,
 }
 
 impl<'a, T: Buffers> Pool<'a, T> {
     pub fn new(make: impl Fn() -> T + Send + Sync + 'a) -> Self {
-        Self { make: Box::new(make), spare: Mutex::default() }
+        let spare = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { make: Box::new(make), spare }
     }
 
     fn lend<R>(&self, job: impl FnOnce(&mut T) -> R) -> R {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let thread = rayon::current_thread_index().unwrap_or(0) % self.spare.len();
+        let spare = || self.spare[thread].lock().unwrap_or_else(PoisonError::into_inner);
         let found = spare().pop();
         let mut buffers = found.unwrap_or_else(&self.make);
         let result = job(&mut buffers);
