@@ -183,3 +183,12 @@ fn the_published_schema_is_current() {
         "run: beliefq info --schema > schema/model.schema.json"
     );
 }
+
+#[test]
+fn what_looks_like_a_tag_inside_a_name_stays_as_typed() {
+    let text = "description: Run (!), then stop\nstates: [\"!a,b\", '(!é,!y)']\nactions: 1\n\
+        observations: 1\ntransitions: {'*': identity}\nemissions: {'*': uniform}";
+    let model = format::parse(text, Yaml, "tags").unwrap();
+    assert_eq!([0, 1].map(|state| model.states().name(state)), ["!a,b", "(!é,!y)"]);
+    assert_eq!(model.description(), "Run (!), then stop");
+}

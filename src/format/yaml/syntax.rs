@@ -1,5 +1,10 @@
 //! Slips in typing YAML, and what to say about them.
 
+use std::collections::BTreeSet;
+use std::io::BufReader;
+
+use libyaml_safer::{Encoding, Scanner, Token, TokenData};
+
 use crate::base::text::closest;
 use crate::format::mistake::{Located, Mistake};
 
@@ -30,27 +35,43 @@ pub(crate) fn prepare(mut text: String) -> String {
     if text.trim_start().starts_with('{') && text.contains("\\u") {
         text = join_surrogates(&text);
     }
-    if text.contains('!') {
-        text = space_after_tags(&text);
-    }
     if !text.ends_with('\n') {
         text.push('\n');
     }
-    text
+    if text.contains('!') { space_after_tags(&text) } else { text }
 }
 
-/// The parser panics on a tag that runs straight into a comma, as in `[!a, b]`.
-pub(super) fn space_after_tags(text: &str) -> String {
+/// The parser panics on a tag that runs straight into a comma, as in `[!a, b]`. Only its scanner
+/// can tell those from the same characters in a name, which must stay as they are.
+fn space_after_tags(text: &str) -> String {
     let (mut spaced, mut in_tag) = (String::with_capacity(text.len()), false);
+    let mut added = BTreeSet::new();
     for c in text.chars() {
         if in_tag && c == ',' {
+            added.insert(spaced.len());
             spaced.push(' ');
         }
         let begins = c == '!' && !spaced.ends_with(|before: char| before.is_alphanumeric());
         in_tag = begins || in_tag && c != ',' && !c.is_whitespace();
         spaced.push(c);
     }
-    spaced
+    if added.is_empty() {
+        return spaced;
+    }
+    let mut scanner = Scanner::new();
+    scanner.set_input(BufReader::new(spaced.as_bytes()));
+    scanner.set_encoding(Encoding::Utf8);
+    for token in scanner {
+        match token {
+            Ok(Token { data: TokenData::Tag { .. }, end_mark, .. }) => {
+                added.remove(&(end_mark.index as usize));
+            }
+            Ok(_) => {}
+            // The file will be refused, with or without the spaces.
+            Err(_) => return spaced,
+        }
+    }
+    spaced.char_indices().filter(|(at, _)| !added.contains(at)).map(|(_, c)| c).collect()
 }
 
 fn join_surrogates(mut text: &str) -> String {

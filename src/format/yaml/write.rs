@@ -7,7 +7,7 @@ use std::iter::repeat_n;
 use rustc_hash::FxHashMap;
 
 use super::VERSION;
-use super::syntax::space_after_tags;
+
 use crate::format::Format;
 use crate::format::payments::{Payment, Payments, commonest};
 use crate::format::spelling::{Spelling, is_even, real};
@@ -83,7 +83,7 @@ fn scalar(text: &str) -> String {
     }
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
-        _ if is_plain(c) && c != '!' => c.into(),
+        _ if is_plain(c) => c.into(),
         _ => format!("\\u{:04x}", c as u32),
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
@@ -101,7 +101,7 @@ fn write_description(text: &str, out: &mut dyn Write) -> io::Result<()> {
         return Ok(());
     }
     let literal = text.chars().all(|c| is_plain(c) || c == '\n' || c == '\t');
-    if !literal || space_after_tags(text) != text {
+    if !literal {
         return writeln!(out, "description: {}", scalar(text));
     }
     writeln!(out, "description: |")?;
