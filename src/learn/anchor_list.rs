@@ -41,8 +41,7 @@ impl Anchors {
         let rows = Vec::<Vec<Value>>::deserialize(document.get("anchors").unwrap_or(&document));
         let rows =
             rows.map_err(|_| "the file should hold a list of anchors, each a list of numbers")?;
-        let read =
-            |entry| real::parse(&spelled(entry)).map_err(|_| format!("{entry} is not a number"));
+        let read = |entry| real::parse(&spelled(entry));
         rows.iter()
             .map(|row| row.iter().map(read).collect())
             .collect::<Result<_, _>>()
@@ -55,9 +54,8 @@ impl Anchors {
         for (line, content) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
             for row in content.split('#').next().unwrap_or_default().split([';', ']']) {
                 let words = row.split(|c: char| c.is_whitespace() || ",[\"".contains(c));
-                let read = |word| {
-                    real::parse(word).map_err(|_| format!("line {line}: `{word}` is not a number"))
-                };
+                let read =
+                    |word| real::parse(word).map_err(|cause| format!("line {line}: {cause}"));
                 let words = words.filter(|word| !word.is_empty());
                 let row: Vec<_> = words.map(read).collect::<Result<_, _>>()?;
                 rows.extend(Some(row).filter(|row| !row.is_empty()));
