@@ -2,8 +2,8 @@
 
 use fearless_simd::{f64x4, prelude::*};
 
+use crate::mdp::View;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
-use crate::mdp::{Vector, View};
 
 /// One number for each anchor and action.
 #[derive(Clone, Debug)]
@@ -48,8 +48,8 @@ impl Weights {
     }
 
     /// `Q_θ(x, ·)`, given the features of `x`.
-    pub fn values(&self, features: &Vector, values: &mut [f64]) {
-        vectorised!(simd => self.values_with(simd, features.view(), values));
+    pub fn values(&self, features: View, values: &mut [f64]) {
+        vectorised!(simd => self.values_with(simd, features, values));
     }
 
     #[inline(always)]

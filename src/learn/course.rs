@@ -8,23 +8,16 @@ use super::graph::{Extent, Graph};
 use super::kernel::{Kernel, Neighbours};
 use super::plan::Plan;
 use super::settings::RestartTo;
+use super::sites::{Site, Sites};
 use crate::features::{Evaluator, Features, Pool, Search};
 use crate::mdp::successors::Successors;
 use crate::mdp::{Mdp, Vector};
 use crate::{Monitor, Result, Rng};
 
-/// What an update needs to know of a state.
-#[derive(Clone, Default)]
-pub struct Site {
-    pub features: Vector,
-    /// The anchors within the kernel's reach, as (distance, anchor), nearest first.
-    pub near: Vec<(f64, usize)>,
-}
-
 pub struct Course {
     pub graph: Graph,
     /// One for each node of the graph.
-    pub sites: Vec<Site>,
+    pub sites: Sites,
     /// Row 0 draws the node to start at, and row 1 the node to restart at.
     pub entries: Successors<u32>,
     /// The probability of a restart after each step.
@@ -104,7 +97,7 @@ impl Course {
         let (features, kernel, restart) = (Arc::clone(features), plan.kernel, plan.restart);
         let mut course = Self {
             graph,
-            sites: Vec::new(),
+            sites: Sites::new(&[]),
             entries,
             restart,
             rejoins: true,
@@ -118,7 +111,8 @@ impl Course {
             site
         };
         let states = course.graph.nodes.states.par_iter().with_min_len(256);
-        course.sites = states.map_init(|| course.surveyor(), survey).collect();
+        course.sites =
+            Sites::new(&states.map_init(|| course.surveyor(), survey).collect::<Vec<_>>());
         course
     }
 

@@ -40,13 +40,12 @@ pub struct MeanUpdate<'a> {
 
 impl<'a> MeanUpdate<'a> {
     pub fn new(mdp: &dyn Mdp, course: &'a Course, plan: &'a Plan, rule: &'a dyn Rule) -> Self {
-        let weights = course.sites.iter().map(|site| match course.kernel {
-            Some(kernel) => site
-                .near
-                .iter()
-                .map(|&(distance, anchor)| (anchor, kernel.weight(distance)))
-                .collect(),
-            None => site.features.clone(),
+        let weights = (0..course.sites.len()).map(|node| match course.kernel {
+            Some(kernel) => {
+                let near = course.sites.near(node).iter();
+                near.map(|&(distance, anchor)| (anchor, kernel.weight(distance))).collect()
+            }
+            None => course.sites.features(node).iter().collect(),
         });
         Self {
             course,
@@ -104,8 +103,8 @@ impl<'a> MeanUpdate<'a> {
         let mut policy = self.plan.behaviour.initial(self.actions).repeat(self.course.sites.len());
         let mut values = vec![0.0; policy.len()];
         let rows = values.chunks_mut(self.actions).zip(policy.chunks_mut(self.actions));
-        for (site, (values, policy)) in self.course.sites.iter().zip(rows) {
-            weights.values(&site.features, values);
+        for (node, (values, policy)) in rows.enumerate() {
+            weights.values(self.course.sites.features(node), values);
             self.plan.behaviour.respond(values, policy);
         }
         (values, policy)
@@ -130,7 +129,7 @@ impl<'a> MeanUpdate<'a> {
                 if next == END {
                     *mean += probability * target(&ended, &initial);
                 } else if self.rule.spread() == Spread::Cluster {
-                    for (cluster, share) in self.course.sites[next as usize].features.iter() {
+                    for (cluster, share) in self.course.sites.features(next as usize).iter() {
                         self.plan.behaviour.respond(&theta[row(cluster)], &mut at_cluster);
                         *mean += probability * share * target(&theta[row(cluster)], &at_cluster);
                     }
@@ -201,20 +200,18 @@ impl<'a> MeanUpdate<'a> {
         {
             return Some((None, true));
         }
-        let pairs = self
-            .weights
-            .iter()
-            .zip(&self.course.sites)
-            .map(|(g, site)| g.blocks.len() * site.features.blocks.len());
+        let sites =
+            || (0..).zip(&self.weights).map(|(node, g)| (g, self.course.sites.features(node)));
+        let pairs = sites().map(|(g, features)| g.blocks.len() * features.blocks.len());
         if anchors > MOST_ANCHORS || pairs.sum::<usize>() > 20_000_000 {
             return None;
         }
         let (mut overlap, mut masses) =
             (DMatrix::zeros(anchors, anchors), DVector::<f64>::zeros(anchors));
-        for ((weights, site), share) in self.weights.iter().zip(&self.course.sites).zip(law) {
+        for ((weights, features), share) in sites().zip(law) {
             for (i, weight) in weights.iter() {
                 masses[i] += share * weight.abs();
-                site.features
+                features
                     .iter()
                     .for_each(|(j, feature)| overlap[(i, j)] += share * weight * feature);
             }

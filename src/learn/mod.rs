@@ -41,6 +41,7 @@ pub mod rule;
 mod run;
 mod settings;
 mod setup;
+mod sites;
 mod step_size;
 mod summary;
 mod support;

@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::rule::linear_q::LinearQ;
 use super::rule::q_learning::QLearning;
 use super::rule::{Baseline, Rule, Spread, Step};
+use super::sites::Near;
 use super::walker::{Place, Walker};
 use crate::Rng;
 use crate::mdp::lanes::vectorised;
@@ -117,8 +118,9 @@ fn advance<S: Simd, R: Rule + ?Sized>(
     };
     for _ in 0..steps {
         let (reward, next) =
-            walker.step(here, updater.values.len(), updater.action, updater.rng.bits());
-        let ((mut features, near), (mut ahead, _)) = (walker.site(here), walker.site(next));
+            walker.step(simd, here, updater.values.len(), updater.action, updater.rng.bits());
+        let (mut features, mut ahead) = (walker.features(here), walker.features(next));
+        let near = if updater.spread == Spread::Kernel { walker.near(here) } else { &[] };
         if updater.spread == Spread::Cluster {
             for (cluster, features) in clusters.iter_mut().zip([features, ahead]) {
                 cluster.clear();
@@ -128,11 +130,11 @@ fn advance<S: Simd, R: Rule + ?Sized>(
                     .into_iter()
                     .for_each(|drawn| cluster.add(drawn, 1.0));
             }
-            (features, ahead) = (&clusters[0], &clusters[1]);
+            (features, ahead) = (clusters[0].view(), clusters[1].view());
         }
-        match (features.view().single(), ahead.view().single()) {
+        match (features.single(), ahead.single()) {
             (Some(features), Some(ahead)) if plain => updater.learn(features, near, reward, ahead),
-            _ => updater.learn(features.view(), near, reward, ahead.view()),
+            _ => updater.learn(features, near, reward, ahead),
         }
 
         // The coin ignores the state, and the target above used the true successor.
@@ -140,7 +142,7 @@ fn advance<S: Simd, R: Rule + ?Sized>(
         if lifetime == 0 || next == Place::End {
             here = Place::Node(walker.course.enter(lifetime == 0, &mut updater.rng));
             lifetime = walker.course.lifetime(&mut updater.rng);
-            updater.restart(walker.site(here).0.view());
+            updater.restart(walker.features(here));
         }
     }
     (learner.here, learner.lifetime) = (here, lifetime);
@@ -169,7 +171,7 @@ struct Updater<'a, S, R: ?Sized> {
 impl<S: Simd, R: Rule + ?Sized> Updater<'_, S, R> {
     /// Learns from a step between states with these `features` and those `ahead`.
     #[inline(always)]
-    fn learn(&mut self, features: View, near: &[(f64, usize)], reward: f64, ahead: View) {
+    fn learn(&mut self, features: View, near: &Near, reward: f64, ahead: View) {
         let &mut Self { simd, action, traced, discount, .. } = self;
         let taken = self.choose(ahead);
         let (next, behaviour) = (&*self.values, &*self.probabilities);

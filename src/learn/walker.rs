@@ -1,11 +1,14 @@
 //! Moving along a trajectory, whatever is learned from it.
 
+use fearless_simd::Simd;
+
 use super::Shape;
-use super::course::{Course, Site, Surveyor};
+use super::course::{Course, Surveyor};
 use super::graph::END;
+use super::sites::{Near, Site};
 use crate::Rng;
 use crate::features::Recipe;
-use crate::mdp::{Mdp, Simulator, Vector};
+use crate::mdp::{Mdp, Simulator, Vector, View};
 
 /// Where a trajectory stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,8 +26,6 @@ pub struct Walker<'a> {
     simulator: Box<dyn Simulator + 'a>,
     pub surveyor: Surveyor<'a>,
     buffers: [(Vector, Site); 2],
-    /// All features are 0 once the episode has ended.
-    end: Site,
     /// Whether a state is its own features, so that a buffer need not hold a copy.
     own_features: bool,
     /// The simulator has a stream of its own, so that the learner's can stay in registers.
@@ -39,35 +40,53 @@ impl<'a> Walker<'a> {
             simulator: mdp.simulator(),
             surveyor: course.surveyor(),
             buffers: Default::default(),
-            end: Site::default(),
+
             own_features: course.features.recipe() == Some(Recipe::Belief) && !exact,
             rng,
         }
     }
 
-    /// The features at a place, and the anchors within the kernel's reach of it.
+    /// The features at a place. They are all 0 once the episode has ended.
     #[inline(always)]
-    pub fn site(&self, place: Place) -> (&Vector, &[(f64, usize)]) {
-        let site = match place {
-            Place::Node(node) => &self.course.sites[node],
-            Place::Buffer(buffer) => match &self.buffers[buffer % 2] {
-                (state, site) if self.own_features => return (state, &site.near),
-                (_, site) => site,
-            },
-            Place::End => &self.end,
-        };
-        (&site.features, &site.near)
+    pub fn features(&self, place: Place) -> View<'_> {
+        match place {
+            Place::Node(node) => self.course.sites.features(node),
+            Place::Buffer(buffer) if self.own_features => self.buffers[buffer % 2].0.view(),
+            Place::Buffer(buffer) => self.buffers[buffer % 2].1.features.view(),
+            Place::End => View { blocks: &[], lanes: &[] },
+        }
+    }
+
+    #[inline(always)]
+    pub fn near(&self, place: Place) -> &Near {
+        match place {
+            Place::Node(node) => self.course.sites.near(node),
+            Place::Buffer(buffer) => &self.buffers[buffer % 2].1.near,
+            Place::End => &[],
+        }
     }
 
     /// The expected reward, and the successor drawn. On the graph, `bits` draw it.
     #[inline(always)]
-    pub fn step(&mut self, here: Place, actions: usize, action: usize, bits: u64) -> (f64, Place) {
+    pub fn step<S: Simd>(
+        &mut self,
+        simd: S,
+        here: Place,
+        actions: usize,
+        action: usize,
+        bits: u64,
+    ) -> (f64, Place) {
         let successors = &self.course.graph.successors;
         if let Place::Node(node) = here
             && !successors.is_empty(node * actions + action)
         {
             let (reward, next) = successors.draw(node * actions + action, bits);
-            return (reward, if next == END as usize { Place::End } else { Place::Node(next) });
+            if next == END as usize {
+                return (reward, Place::End);
+            }
+            // The next draw's memory arrives while this step is learned from.
+            successors.prefetch(simd, next * actions);
+            return (reward, Place::Node(next));
         }
         self.simulate(here, action)
     }

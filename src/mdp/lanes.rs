@@ -96,9 +96,9 @@ impl Lanes {
     }
 }
 
-/// Asks for the memory of `item` ahead of its use.
+/// Asks for the memory of `item` ahead of its use. Any address will do.
 #[inline(always)]
-pub(crate) fn prefetch<S: Simd, T>(simd: S, item: &T) {
+pub(crate) fn prefetch<S: Simd, T>(simd: S, item: *const T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -108,7 +108,7 @@ pub(crate) fn prefetch<S: Simd, T>(simd: S, item: &T) {
                 _mm_prefetch::<_MM_HINT_T0>(address);
             }
         );
-        fetch(sse2, std::ptr::from_ref(item).cast());
+        fetch(sse2, item.cast());
     }
     let _ = (simd, item);
 }

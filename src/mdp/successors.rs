@@ -162,8 +162,11 @@ impl<T: Outcome> Successors<T> {
     /// Asks for the memory of a row and of those just after it.
     #[inline(always)]
     pub fn prefetch<S: Simd>(&self, simd: S, row: usize) {
-        let slots = &self.slots[self.rows[row].first as usize..];
-        slots.iter().step_by(5).take(3).for_each(|slot| prefetch(simd, slot));
+        let first = self.rows[row].first as usize;
+        // Five slots fill a cache line.
+        for ahead in [0, 5] {
+            prefetch(simd, self.slots.as_ptr().wrapping_add(first + ahead));
+        }
     }
 
     /// The second half.

@@ -73,9 +73,7 @@ impl Vector {
     /// The non-zero entries with their indexes, in increasing order.
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
-        self.by_block()
-            .flat_map(|(block, lanes)| (block * WIDTH..).zip(lanes.0))
-            .filter(|&(_, value)| value != 0.0)
+        self.view().iter()
     }
 
     /// The first `length` entries.
@@ -173,6 +171,12 @@ impl<'a> View<'a> {
     pub fn single(self) -> Option<Self> {
         (self.blocks.len() == 1)
             .then(|| Self { blocks: &self.blocks[..1], lanes: &self.lanes[..1] })
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = (usize, f64)> + Clone + 'a {
+        let entries = self.by_block().flat_map(|(block, lanes)| (block * WIDTH..).zip(lanes.0));
+        entries.filter(|&(_, value)| value != 0.0)
     }
 
     #[inline(always)]

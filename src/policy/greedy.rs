@@ -61,7 +61,7 @@ impl QFunction<'_> {
     /// The value of each action in `state`.
     pub fn at(&mut self, state: &Vector) -> &[f64] {
         (self.evaluate)(state, &mut self.features);
-        self.theta.values(&self.features, &mut self.values);
+        self.theta.values(self.features.view(), &mut self.values);
         &self.values
     }
 
