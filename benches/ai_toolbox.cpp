@@ -1,5 +1,5 @@
 // Linear-Q on AI-Toolbox's simulator and filter: the peer that `benches/run --ai-toolbox` takes.
-// docs/speed.md says how to compile it.
+// COMMIT must be defined as a string that names the version of the library.
 //
 //     ai_toolbox TABLES SECONDS    prints steps a second, with the fastest of its kinds of model
 //     ai_toolbox --version

@@ -164,6 +164,12 @@ THREADED = [
 THREADS_RATIO = (1.7, 1.9)
 STARTED = [job("info", "tiger"), job("check", "tiger"), job("learn", "tiger")]
 
-# Without a target: the same comparisons, on models that nothing was tuned to.
-UNSEEN_STEPS = [("sparse:1000", 1_000_000), ("dense:60", 1_000_000)]
+# Without a target: the same comparisons, on other models.
+UNSEEN_STEPS = [
+    ("sparse:1000", 1_000_000),
+    ("dense:60", 1_000_000),
+    ("fog:300", 1_000_000),
+    ("classic/mini-hall2.pomdp", 5_000_000),
+    ("classic/cit.pomdp", 1_000_000),
+]
 UNSEEN_SOLVED, UNSEEN_SECONDS = ["sparse:1000", "dense:60"], 5
