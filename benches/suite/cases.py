@@ -159,7 +159,7 @@ THREADED = [
     job("learn", HALLWAY2, steps=20_000_000, seeds=8),
     job("evaluate", HALLWAY2, file=".policy", episodes=10_000, horizon=100),
     job("run", HALLWAY2, seeds=8, steps=2_000_000, anchors=256),
-    job("solve", HALLWAY2, work=2_000_000_000),
+    *(job("solve", name, work=1_500_000_000) for name in SOLVED),
 ]
 THREADS_RATIO = (1.7, 1.9)
 STARTED = [job("info", "tiger"), job("check", "tiger"), job("learn", "tiger")]
