@@ -62,8 +62,9 @@ impl Index {
         let coarse = |(point, _): &(Vector, usize)| Coarse::new(metric, point, scale);
         let sheet = |slots: &[_]| Sheet::new(&slots.iter().map(coarse).collect::<Vec<_>>());
         let sheets: Vec<_> = slots.chunks(PLACES).map(sheet).collect();
-        let envelope =
-            |sheets: &[Sheet]| Sheet::new(&sheets.iter().map(Sheet::envelope).collect::<Vec<_>>());
+        let envelope = |sheets: &[Sheet]| {
+            Sheet::new(&sheets.iter().map(|sheet| sheet.envelope(metric)).collect::<Vec<_>>())
+        };
         let envelopes = sheets.chunks(PLACES).map(envelope).collect();
         let longest = points.iter().map(|point| point.blocks.len()).max().unwrap_or(0);
         Self { metric, scale, blocks, longest, slots, sheets, envelopes }
@@ -100,7 +101,7 @@ impl Index {
         search.probe.set(simd, self.metric, &search.query, self.scale, self.blocks);
         search.bounds.resize(self.envelopes.len(), Scores([0; PLACES]));
         for (envelopes, bounds) in self.envelopes.iter().zip(&mut search.bounds) {
-            envelopes.scores(simd, self.metric, &search.probe).store_array(&mut bounds.0);
+            envelopes.bounds(simd, self.metric, &search.probe).store_array(&mut bounds.0);
         }
     }
 

@@ -139,19 +139,41 @@ impl Probe {
 #[repr(C, align(64))]
 struct Entries([[i16; 2 * PLACES]; 2]);
 
-impl Entries {
-    /// What this block adds to each point's score: the `overlap` with `words`, or the product.
+/// What an entry `x` of a sheet and the probe's `q` add to a score.
+#[derive(Clone, Copy)]
+enum Term {
+    /// `min(x, q)`.
+    Overlap,
+    /// `x q`.
+    Product,
+    /// The most that `y q − y²/8` can be for `y ≤ x`. An envelope is longer than its points, and
+    /// charging it for the length that it uses bounds their products more tightly.
+    Charged,
+}
+
+impl Term {
     #[inline(always)]
-    fn terms<S: Simd>(&self, simd: S, overlap: bool, words: &Words) -> i32x16<S> {
+    fn of<S: Simd>(self, x: i16x32<S>, q: i16x32<S>) -> i32x16<S> {
+        match self {
+            Self::Overlap => x.min(q).pairwise_dot_product(UNIT as i16),
+            Self::Product => x.pairwise_dot_product(q),
+            Self::Charged => {
+                let twice = q.saturating_add(q);
+                let y = x.min(twice.saturating_add(twice));
+                y.pairwise_dot_product(q - (y >> 3))
+            }
+        }
+    }
+}
+
+impl Entries {
+    /// What this block adds to each point's score.
+    #[inline(always)]
+    fn terms<S: Simd>(&self, simd: S, term: Term, words: &Words) -> i32x16<S> {
         let first: i16x32<S> = i32x16::splat(simd, words[0]).bitcast();
         let second: i16x32<S> = i32x16::splat(simd, words[1]).bitcast();
-        let x = i16x32::load_array_ref(simd, &self.0[0]);
-        let y = i16x32::load_array_ref(simd, &self.0[1]);
-        if overlap {
-            (x.min(first) + y.min(second)).pairwise_dot_product(UNIT as i16)
-        } else {
-            x.pairwise_dot_product(first) + y.pairwise_dot_product(second)
-        }
+        term.of(i16x32::load_array_ref(simd, &self.0[0]), first)
+            + term.of(i16x32::load_array_ref(simd, &self.0[1]), second)
     }
 }
 
@@ -184,18 +206,19 @@ impl Sheet {
         Self { blocks, entries, bias }
     }
 
-    /// The point that has the largest of each entry, and so scores at least as high as any here.
-    pub fn envelope(&self) -> Coarse {
+    /// The point that has the largest of each entry, for a sheet of [`bounds`](Self::bounds).
+    pub fn envelope(&self, metric: Metric) -> Coarse {
         let word = |half: [i16; 2 * PLACES]| {
             let larger = |[a, b]: [i16; 2], &[x, y]: &[i16; 2]| [a.max(x), b.max(y)];
             let [first, second] = half.as_chunks().0.iter().fold([0; 2], larger);
             i32::from(first) | i32::from(second) << 16
         };
         let words = self.entries.iter().map(|entries| entries.0.map(word));
-        Coarse {
-            blocks: self.blocks.iter().copied().zip(words).collect(),
-            bias: self.bias.0.into_iter().fold(Scores::NONE, i32::max),
-        }
+        let bias = self.bias.0.into_iter().fold(Scores::NONE, i32::max);
+        // A point's squared length is 1 − 2 bias, and an eighth of that is what it is charged.
+        let refund =
+            if metric == Metric::TotalVariation { 0 } else { (WHOLE as i32 - 2 * bias) / 8 + 2 };
+        Coarse { blocks: self.blocks.iter().copied().zip(words).collect(), bias: bias + refund }
     }
 
     /// The least score of a point that has anything to do with the probe. In Hellinger distance
@@ -212,18 +235,27 @@ impl Sheet {
     #[inline(always)]
     pub fn scores<S: Simd>(&self, simd: S, metric: Metric, probe: &Probe) -> i32x16<S> {
         match metric {
-            Metric::TotalVariation => self.sum(simd, true, probe),
-            _ => self.sum(simd, false, probe),
+            Metric::TotalVariation => self.sum(simd, Term::Overlap, probe),
+            _ => self.sum(simd, Term::Product, probe),
+        }
+    }
+
+    /// On a sheet of envelopes, a score that no point under each can exceed.
+    #[inline(always)]
+    pub fn bounds<S: Simd>(&self, simd: S, metric: Metric, probe: &Probe) -> i32x16<S> {
+        match metric {
+            Metric::TotalVariation => self.sum(simd, Term::Overlap, probe),
+            _ => self.sum(simd, Term::Charged, probe),
         }
     }
 
     /// Walks along the sheet, unless the probe is far shorter.
     #[inline(always)]
-    fn sum<S: Simd>(&self, simd: S, overlap: bool, probe: &Probe) -> i32x16<S> {
+    fn sum<S: Simd>(&self, simd: S, term: Term, probe: &Probe) -> i32x16<S> {
         let (mut sum, words) = (self.bias.load(simd), &probe.words[..]);
         if self.blocks.len() <= 4 * probe.blocks.len() {
             for (&block, entries) in self.blocks.iter().zip(&self.entries) {
-                sum += entries.terms(simd, overlap, &words[block as usize]);
+                sum += entries.terms(simd, term, &words[block as usize]);
             }
             return sum;
         }
@@ -234,7 +266,7 @@ impl Sheet {
             }
             match self.blocks.get(at) {
                 Some(&next) if next == block => {
-                    sum += self.entries[at].terms(simd, overlap, &words[block as usize]);
+                    sum += self.entries[at].terms(simd, term, &words[block as usize]);
                     at += 1;
                 }
                 Some(_) => {}
