@@ -44,7 +44,7 @@ impl Pool {
     /// Adds up to `more` states to `anchors`: again and again the one with the largest weight
     /// times squared distance to its nearest anchor, until every state is near one.
     pub fn spread(&self, space: &Space, metric: Metric, anchors: &mut Vec<Vector>, more: usize) {
-        let (index, mut search) = (Index::new(space, &self.states, metric), Search::default());
+        let (index, mut search) = (Index::hasty(space, &self.states, metric), Search::default());
         let mut distances = index.far();
         // The latest anchors are the likeliest to be near, and so spare measuring the vertices.
         anchors.iter().rev().for_each(|anchor| index.approach(anchor, &mut distances, &mut search));

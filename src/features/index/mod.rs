@@ -47,7 +47,17 @@ pub struct Search {
 }
 
 impl Index {
+    /// For many searches.
     pub fn new(space: &Space, points: &[Vector], metric: Metric) -> Self {
+        Self::ordered(space, points, metric, 3)
+    }
+
+    /// For fewer searches than there are points, which would not repay a careful order.
+    pub fn hasty(space: &Space, points: &[Vector], metric: Metric) -> Self {
+        Self::ordered(space, points, metric, 0)
+    }
+
+    fn ordered(space: &Space, points: &[Vector], metric: Metric, rounds: usize) -> Self {
         let scale = match *space {
             Space::Simplex(_) => 1.0,
             Space::Cube(dimension) => (dimension as f64).sqrt().recip(),
@@ -58,7 +68,7 @@ impl Index {
             vectorised!(simd => metric.embed(simd, &points[*id], point));
         }
         let blocks = space.dimension().div_ceil(WIDTH);
-        order::gather_alike(&mut slots, blocks);
+        order::gather_alike(&mut slots, blocks, rounds);
         let coarse = |(point, _): &(Vector, usize)| Coarse::new(metric, point, scale);
         let sheet = |slots: &[_]| Sheet::new(&slots.iter().map(coarse).collect::<Vec<_>>());
         let sheets: Vec<_> = slots.chunks(PLACES).map(sheet).collect();

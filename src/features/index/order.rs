@@ -4,17 +4,15 @@ use super::sheet::PLACES;
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
 
-/// How often the two halves of a set are chosen again. More would gain only a few percent.
-const ROUNDS: usize = 2;
-
 /// A half's mean is taken from at most this many of its points.
 const SAMPLE: usize = 32;
 
-/// Reorders the numbered `points`, which lie in a space of that many `blocks`.
-pub fn gather_alike(points: &mut Vec<(Vector, usize)>, blocks: usize) {
+/// Reorders the numbered `points`, which lie in a space of that many `blocks`. Each set is
+/// halved by where its points peak, and then again for so many `rounds`.
+pub fn gather_alike(points: &mut Vec<(Vector, usize)>, blocks: usize, rounds: usize) {
     let mut keyed: Vec<_> = points.iter().enumerate().map(|(at, _)| (0.0, at)).collect();
     let peaks: Vec<_> = points.iter().map(|(point, _)| peak(point)).collect();
-    let mut splitter = Splitter { points, peaks, direction: vec![Lanes::ZERO; blocks] };
+    let mut splitter = Splitter { points, peaks, rounds, direction: vec![Lanes::ZERO; blocks] };
     splitter.split(&mut keyed);
     *points = keyed.iter().map(|&(_, at)| std::mem::take(&mut points[at])).collect();
 }
@@ -29,6 +27,7 @@ fn peak(point: &Vector) -> f64 {
 struct Splitter<'a> {
     points: &'a [(Vector, usize)],
     peaks: Vec<f64>,
+    rounds: usize,
     /// Zero between uses.
     direction: Vec<Lanes>,
 }
@@ -46,7 +45,7 @@ impl Splitter<'_> {
         };
         set.iter_mut().for_each(|(key, at)| *key = self.peaks[*at]);
         divide(set);
-        for _ in 0..ROUNDS {
+        for _ in 0..self.rounds {
             self.project(set, half);
             divide(set);
         }
