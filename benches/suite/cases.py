@@ -169,7 +169,7 @@ UNSEEN_STEPS = [
     ("sparse:1000", 1_000_000),
     ("dense:60", 1_000_000),
     ("fog:300", 1_000_000),
-    ("classic/mini-hall2.pomdp", 5_000_000),
+    ("classic/network.pomdp", 5_000_000),
     ("classic/cit.pomdp", 1_000_000),
 ]
 UNSEEN_SOLVED, UNSEEN_SECONDS = ["sparse:1000", "dense:60"], 5

@@ -303,7 +303,10 @@ mod tests {
         let model = mixed(203);
         let mut tiled = Filter::new(&model);
         let layouts = [0, 1, 2].map(|action| Moves::new(&model, action));
-        assert!(matches!(layouts, [Moves::Panels(_), Moves::Tiles(_), Moves::Rows]));
+        let [Moves::Panels(_), Moves::Tiles(banded), Moves::Tiles(scattered)] = layouts else {
+            panic!("another layout")
+        };
+        assert!(!banded.scattered && scattered.scattered);
         let moves = [(); 3].map(|()| Moves::Rows.into()).into();
         let mut plain = Filter { moves, tables: None, ..tiled.clone() };
         let (mut belief, mut next, mut other) =

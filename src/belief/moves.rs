@@ -19,7 +19,7 @@ pub type Tile = [Lanes; WIDTH];
 
 /// The layout that suits how full the matrix is.
 pub enum Moves {
-    /// The model's own rows, where entries are scattered.
+    /// The model's own rows, where tiles would take too much memory.
     Rows,
     /// The tiles that are not zero.
     Tiles(Tiles),
@@ -43,6 +43,8 @@ pub struct Tiles {
     places: Vec<Place>,
     /// Where each block's places begin.
     starts: Vec<u32>,
+    /// Whether they are nearly empty. Rows are then faster, unless a belief is on most states.
+    pub scattered: bool,
     /// For each block, one bit for each region that it leads to.
     reach: Vec<u64>,
 }
@@ -75,12 +77,12 @@ impl Moves {
                 .reach
                 .push(leaving.keys().fold(0, |reach, to| reach | 1 << (to / region(blocks))));
             tiles.starts.push(tiles.places.len() as u32);
-            // A tile takes as long as two entries of a row, and as much memory as eight.
-            let slow = tiles.places.len() > 256 && entries < 2 * tiles.places.len();
-            if slow || distinct.len() > MANY && entries < 8 * distinct.len() {
+            // A tile takes as much memory as eight entries of a row.
+            if distinct.len() > MANY && entries < 8 * distinct.len() {
                 return Self::Rows;
             }
         }
+        tiles.scattered = blocks > 16 && entries < 2 * tiles.places.len();
         let tile = |bits: [[u64; WIDTH]; WIDTH]| bits.map(|row| Lanes(row.map(f64::from_bits)));
         tiles.distinct = distinct.into_iter().map(tile).collect();
         let panels = blocks.div_ceil(PANEL);

@@ -48,8 +48,12 @@ impl Prediction {
         // Tiles lead to whole regions, which are too much to scan for a belief on a few states.
         let few = region(self.masses.len()) > 16 * belief.blocks.len();
         match if few { &Moves::Rows } else { moves.get_or_init(|| Moves::new(model, action)) } {
-            Moves::Rows => self.by_rows(simd, model, belief, action),
-            Moves::Tiles(tiles) => self.by_tiles(simd, tiles, belief),
+            Moves::Tiles(tiles)
+                if !tiles.scattered || 5 * belief.blocks.len() > 3 * self.masses.len() =>
+            {
+                self.by_tiles(simd, tiles, belief);
+            }
+            Moves::Tiles(_) | Moves::Rows => self.by_rows(simd, model, belief, action),
             Moves::Panels(panels) => self.by_panels(simd, panels, belief),
         }
     }
