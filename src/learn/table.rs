@@ -17,6 +17,9 @@ use crate::{Error, Monitor, Result};
 /// A table is refused once it has more [`Quad`]s than this, which is 4 GiB of them.
 const MOST_QUADS: usize = 1 << 26;
 
+/// A thread tabulates this many anchors at a time.
+const SHARE: usize = 16;
+
 /// The features of a successor, four at a time. The first four fill one cache line.
 #[derive(Default)]
 #[repr(align(64))]
@@ -151,9 +154,13 @@ impl Table {
             }
             Ok(part)
         };
-        let share = anchors.len().div_ceil(8 * rayon::current_num_threads()).max(16);
-        let parts: Vec<_> = anchors.par_chunks(share).map(tabulate).collect::<Result<_>>()?;
-        let successors = Successors::concat(parts);
+        // In waves, so that only a small part of the table is ever held twice.
+        let mut successors = Successors::default();
+        for wave in anchors.chunks(4 * SHARE * rayon::current_num_threads()) {
+            for part in wave.par_chunks(SHARE).map(tabulate).collect::<Result<Vec<_>>>()? {
+                successors.append(part, anchors.len() * actions);
+            }
+        }
         let padding = if policy.is_some() { 0.0 } else { f64::NEG_INFINITY };
         let mut mask = vec![Lanes::splat(padding); stride];
         (0..actions)

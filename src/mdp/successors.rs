@@ -103,20 +103,14 @@ impl<T: Outcome> Successors<T> {
         ends
     }
 
-    /// The rows of all the `parts` in turn.
-    pub fn concat(parts: Vec<Self>) -> Self {
-        let outcomes = parts.iter().map(|part| part.outcomes.len()).sum();
-        let mut all = Self {
-            rows: Vec::new(),
-            slots: Vec::with_capacity(outcomes),
-            probabilities: Vec::with_capacity(outcomes),
-            outcomes: Vec::with_capacity(outcomes),
-        };
-        parts.into_iter().for_each(|part| all.append(part));
-        all
-    }
-
-    fn append(&mut self, mut other: Self) {
+    /// Adds the rows of `other`, of which there will be that many `rows` in the end.
+    pub fn append(&mut self, mut other: Self, rows: usize) {
+        if self.outcomes.capacity() - self.outcomes.len() < other.outcomes.len() {
+            // Growing copies everything, whereas room that is never used costs nothing.
+            let room = (other.outcomes.len() * (rows - self.rows())).div_ceil(other.rows()) * 5 / 4;
+            // An estimate that is past all memory is left to the caller's own limit.
+            _ = self.outcomes.try_reserve(room);
+        }
         let shift = self.slots.len() as u32;
         self.rows.extend(other.rows.iter().map(|&row| Row { first: row.first + shift, ..row }));
         let shifted = |(slot, outcome): (&Slot, &T)| {

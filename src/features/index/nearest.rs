@@ -2,8 +2,9 @@
 
 use fearless_simd::{i32x16, prelude::*};
 
-use super::sheet::{PLACES, Probe, Scores, marked, rounded_up, unrounded};
+use super::sheet::{PLACES, Probe, Scores, WHOLE, marked, rounded_up};
 use super::{Index, Search};
+use crate::features::Metric;
 use crate::mdp::Vector;
 use crate::mdp::lanes::vectorised;
 
@@ -84,10 +85,16 @@ impl Index {
     /// The least score of a point that may be as near as one with this `score`.
     #[inline(always)]
     fn rival(&self, score: i32, query: &Vector, probe: &Probe) -> i32 {
-        let blocks = query.blocks.len();
-        let between = (blocks + self.longest).min(self.blocks);
-        probe.own
-            - rounded_up(self.metric, unrounded(self.metric, probe.own - score, between), blocks)
+        let own = query.blocks.len();
+        let blocks = match self.metric {
+            // Rounding down never adds to the mass that is shared.
+            Metric::TotalVariation => own,
+            // That point may be further than it seems, by the rounding of all the entries of either,
+            // and a rival nearer, by that of the query's. And √a + √b ≤ √(2a + 2b).
+            _ => 2 * (own + (own + self.longest).min(self.blocks)),
+        };
+        let deficit = f64::from((probe.own - score).max(0) + 2) * (1.0 / WHOLE);
+        probe.own - rounded_up(self.metric, deficit, blocks)
     }
 }
 

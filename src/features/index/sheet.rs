@@ -18,7 +18,7 @@ pub const PLACES: usize = 16;
 const UNIT: f64 = 21_000.0;
 
 /// The score that stands for 1.
-const WHOLE: f64 = UNIT * UNIT;
+pub const WHOLE: f64 = UNIT * UNIT;
 /// A deficit that no point has.
 pub const FARTHEST: i32 = (1.5 * WHOLE) as i32;
 
@@ -29,19 +29,9 @@ pub fn rounded_up(metric: Metric, deficit: f64, blocks: usize) -> i32 {
     let entries = 1.01 * (blocks * WIDTH) as f64;
     let widened = match metric {
         Metric::TotalVariation => deficit + entries / UNIT,
-        _ => (deficit.sqrt() + (entries / 2.0).sqrt() / UNIT).powi(2),
+        _ => (deficit.sqrt() + (entries * (0.5 / WHOLE)).sqrt()).powi(2),
     };
     ((widened * WHOLE + 2.0) as i32).min(FARTHEST)
-}
-
-/// The largest true deficit that a rounded one may stand for, if the point and the state have
-/// that many `blocks` between them.
-#[inline(always)]
-pub fn unrounded(metric: Metric, deficit: i32, blocks: usize) -> f64 {
-    // Rounding down never adds to the mass that is shared.
-    let blocks = if metric == Metric::TotalVariation { 0 } else { blocks };
-    f64::from(rounded_up(metric, f64::from(deficit.max(0) + 2) * (1.0 / WHOLE), blocks))
-        * (1.0 / WHOLE)
 }
 
 /// A score for each place on a sheet.
