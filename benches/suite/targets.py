@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Optional
 
 from . import cases
@@ -20,6 +20,9 @@ Goal = Optional[tuple[float, float]]
 
 SECONDS = 1
 """How long to go on repeating a measurement."""
+
+TURNS = 3
+"""How often each side of a comparison of steps is measured. The best counts."""
 
 
 def verdict(required: bool, hoped: bool) -> str:
@@ -48,9 +51,10 @@ class Targets:
     def __init__(self, bench: Bench) -> None:
         self.bench, self.drivers, self.peers = bench, bench.drivers, bench.peers
         self.linear_q_peers: dict[str, Callable[[str], float]] = {
-            "Numba": cache(bench.peers.numba_rate),
+            "Numba": bench.peers.numba_rate,
             "AI-Toolbox": bench.peers.ai_toolbox_rate,
         }
+        self.numba_rates: dict[str, float] = {}
         self.intervals: list[Row] = []
 
     def rate(self, steps: Job) -> float:
@@ -62,22 +66,29 @@ class Targets:
         learner = cases.LINEAR_Q.on(name).but(steps=steps)
         model = self.bench.task(learner).model
         rates: dict[str, float] = {}
-        for peer, rate in self.linear_q_peers.items():
-            if found := self.bench.attempt(f"{peer} on {name}", partial(rate, model), None):
-                rates[peer] = found
-        if not rates:
-            raise Absent("--numba")
-        ours, ranked = self.rate(learner), sorted(rates.items(), key=lambda item: -item[1])
+        ours = 0.0
+        # In turns, since a shared machine has slow spells that outlast any one run.
+        for _ in range(1 if self.bench.stopwatch.quick else TURNS):
+            for peer, rate in self.linear_q_peers.items():
+                if found := self.bench.attempt(f"{peer} on {name}", partial(rate, model), None):
+                    rates[peer] = max(found, rates.get(peer, 0))
+            if not rates:
+                raise Absent("--numba")
+            ours = max(ours, self.rate(learner))
+        if "Numba" in rates:
+            self.numba_rates[model] = rates["Numba"]
+        ranked = sorted(rates.items(), key=lambda item: -item[1])
         theirs = "; ".join(f"{peer} {millions(rate)}" for peer, rate in ranked)
         return by_ratio(millions(ours), theirs, ours / ranked[0][1], goal)
 
     def default_learner(self, name: str, goal: Goal) -> Row:
-        peer = self.linear_q_peers["Numba"](self.bench.inputs.model(name))
+        model = self.bench.inputs.model(name)
+        peer = self.numba_rates.get(model) or self.peers.numba_rate(model)
         ours = self.rate(cases.DEFAULT_LEARNER.on(name))
         return by_ratio(millions(ours), f"Numba's Linear-Q {millions(peer)}", ours / peer, goal)
 
     def set_up(self) -> Row:
-        cost = self.bench.best(self.drivers.rust, self.bench.task(cases.SET_UP), SECONDS)
+        cost = self.bench.best(self.drivers.rust, self.bench.task(cases.SET_UP), 3 * SECONDS)
         return by_seconds(spent(cost), cost.seconds, cases.SET_UP_SECONDS)
 
     def bounds(self, name: str, **options: float) -> Bounds:
@@ -148,7 +159,7 @@ class Targets:
         def pair() -> list[float]:
             return [self.drivers.command_line(replace(task, threads=n)).wall for n in (1, 2)]
 
-        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 5 * SECONDS)))
+        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 7 * SECONDS)))
         return by_ratio(
             duration(two), f"one thread {duration(one)}", one / two, cases.THREADS_RATIO
         )
