@@ -128,6 +128,7 @@ fn point_based(
     meter.spent += setup;
     let ground = Ground { model, filter, scale, atlas, starts, informed };
     let found = search::search(&ground, blind, goal, meter);
+    found.graph.release();
     Ok((found.policy, found.upper))
 }
 

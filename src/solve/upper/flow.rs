@@ -1,7 +1,8 @@
 //! Where the optimistic policy goes, and so where a better bound would count.
 
 use super::Upper;
-use super::graph::{Graph, Link};
+use super::graph::Graph;
+use super::links::{Link, Mixture};
 use crate::Rng;
 use crate::solve::ground::Point;
 
@@ -44,14 +45,13 @@ impl Graph {
                 offer(flow * self.gap(node), Task::Plan { node, action });
                 continue;
             };
-            let worths = plan.links.iter().map(|link| flow * link.probability * link.leak.abs());
+            let worth = |link: &Link| flow * link.probability * link.leak.abs();
             if plan.made_at < stale {
-                offer(worths.sum(), Task::Plan { node, action });
+                offer(plan.links.bare().map(worth).sum(), Task::Plan { node, action });
                 continue;
             }
-            for (link, worth) in worths.enumerate().filter(|&(link, _)| plan.links[link].leak > 0.0)
-            {
-                offer(worth, Task::Grow { node, action, link });
+            for (rank, link) in plan.links.bare().enumerate().filter(|(_, link)| link.leak > 0.0) {
+                offer(worth(link), Task::Grow { node, action, link: rank });
             }
         }
     }
@@ -81,12 +81,11 @@ impl Upper<'_> {
             }
             self.active.push((node, flow));
             for (action, share) in graph.contenders(node) {
-                for link in graph.nodes[node].plan(action).iter().flat_map(|plan| &plan.links) {
+                let Some(plan) = graph.nodes[node].plan(action) else { continue };
+                for (link, Mixture { parts, .. }) in plan.links.iter() {
                     let flow = flow * share * link.probability * self.ground.scale.discount;
-                    link.parts
-                        .iter()
-                        .for_each(|part| inflow[part.node as usize] += flow * part.weight);
-                    work += 25 + link.parts.len();
+                    parts.iter().for_each(|part| inflow[part.node as usize] += flow * part.weight);
+                    work += 25 + parts.len();
                 }
             }
             work += 100 + 10 * graph.q.actions;
@@ -118,10 +117,10 @@ impl Upper<'_> {
             path.push(graph.point(self.ground, node).into_owned());
             let held = &graph.nodes[node];
             let plan = rng.pick(graph.contenders(node)).and_then(|action| held.plan(action));
-            let links = plan.iter().flat_map(|plan| &plan.links);
-            let link = draw(rng, links.map(|link| (link, link.probability * link.gap)));
-            let goes_on = |link: &&Link| rng.uniform() * link.gap >= link.leak.abs();
-            let parts = link.filter(goes_on).into_iter().flat_map(|link| &link.parts);
+            let links = plan.iter().flat_map(|plan| plan.links.iter());
+            let link = draw(rng, links.map(|held| (held, held.0.probability * held.0.gap)));
+            let goes_on = |(link, _): &(Link, _)| rng.uniform() * link.gap >= link.leak.abs();
+            let parts = link.filter(goes_on).into_iter().flat_map(|(_, mixture)| mixture.parts);
             next = draw(
                 rng,
                 parts.map(|part| (part.node as usize, part.weight * graph.gap(part.node as usize))),

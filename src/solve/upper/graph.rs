@@ -1,11 +1,13 @@
 //! The finite MDP whose values bound the POMDP's from above.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::Simd;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::index::{Filing, Index};
+use super::links::Links;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, larger, prefetch, vectorised};
+use crate::mdp::lanes::{Lanes, larger};
 use crate::solve::action_values::ActionValues;
 use crate::solve::ground::{Ground, Point};
 
@@ -39,113 +41,19 @@ pub(super) struct Node {
 pub(super) struct Plan {
     pub action: usize,
     pub reward: f64,
-    pub links: Vec<Link>,
+    pub links: Links,
     /// The work that had been spent when the links were chosen.
     pub made_at: u64,
-}
-
-/// The belief after one observation, as a weighted sum of nodes and a rest of known worth.
-#[derive(Clone, Default)]
-pub(super) struct Link {
-    pub observation: u32,
-    pub probability: f64,
-    pub parts: Box<[Part]>,
-    /// The rest's worth for each action, or empty for none, and its worth for all alike.
-    pub rest: Box<[Lanes]>,
-    pub offset: f64,
-    /// The estimated gap at the belief.
-    pub gap: f64,
-    /// How much of that is due to this link. It is negated once the link has a node of its own,
-    /// since only a new plan can then help.
-    pub leak: f64,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-pub(super) struct Part {
-    pub node: u32,
-    pub weight: f64,
-}
-
-impl Link {
-    /// The bound on `Q*` at the belief, for each action.
-    pub fn values(&self, q: &ActionValues) -> Vec<Lanes> {
-        (0..q.width)
-            .map(|lane| Lanes(vectorised!(simd => self.lanes::<_, 1>(simd, q, lane)[0].to_array())))
-            .collect()
-    }
-
-    /// The bound on `V*` at the belief.
-    pub fn value(&self, q: &ActionValues) -> f64 {
-        vectorised!(simd => self.value_with(simd, q))
-    }
-
-    #[inline(always)]
-    fn value_with<S: Simd>(&self, simd: S, q: &ActionValues) -> f64 {
-        let mut top = f64x4::splat(simd, f64::NEG_INFINITY);
-        for pair in 0..q.width / 2 {
-            let [first, second] = self.lanes(simd, q, 2 * pair);
-            top = top.max(first.max(second));
-        }
-        if q.width % 2 == 1 {
-            let [last] = self.lanes(simd, q, q.width - 1);
-            top = top.max(last);
-        }
-        top.reduce_max()
-    }
-
-    /// `N` lanes of the bounds on `Q*`, in one pass over the parts.
-    #[inline(always)]
-    fn lanes<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        q: &ActionValues,
-        first: usize,
-    ) -> [f64x4<S>; N] {
-        let mut sums = [f64x4::splat(simd, self.offset); N];
-        for (sum, rest) in sums.iter_mut().zip(self.rest.iter().skip(first)) {
-            *sum += rest.load(simd);
-        }
-        let (pairs, odd) = self.parts.as_chunks::<2>();
-        for &[a, b] in pairs {
-            let (x, y) = (a.lanes::<N>(q, first), b.lanes::<N>(q, first));
-            for k in 0..N {
-                sums[k] += x[k].load(simd) * a.weight + y[k].load(simd) * b.weight;
-            }
-        }
-        for &part in odd {
-            for (sum, x) in sums.iter_mut().zip(part.lanes::<N>(q, first)) {
-                *sum += x.load(simd) * part.weight;
-            }
-        }
-        sums
-    }
-}
-
-impl Part {
-    #[inline(always)]
-    fn lanes<const N: usize>(self, q: &ActionValues, first: usize) -> &[Lanes] {
-        let at = self.node as usize * q.width + first;
-        &q.lanes[at..at + N]
-    }
 }
 
 impl Plan {
     /// The bound on `Q*` for this action.
     #[inline(always)]
     pub fn value<S: Simd>(&self, simd: S, graph: &Graph, discount: f64) -> f64 {
-        // Each link's lists lie elsewhere in memory, and the waits for them can overlap.
-        for link in &self.links {
-            if let Some(part) = link.parts.first() {
-                prefetch(simd, part);
-            }
-            if let Some(rest) = link.rest.first() {
-                prefetch(simd, rest);
-            }
-        }
+        self.links.prefetch(simd);
         let mut future = 0.0;
-        for link in &self.links {
-            future += link.probability * link.value_with(simd, &graph.q);
+        for (link, mixture) in self.links.iter() {
+            future += link.probability * mixture.value_with(simd, &graph.q);
         }
         larger(self.reward + discount * future, graph.floor)
     }
@@ -153,13 +61,11 @@ impl Plan {
     /// The work of finding its value.
     #[inline(always)]
     pub fn work(&self, graph: &Graph) -> usize {
-        20 + self.links.iter().map(|link| 25 + graph.q.width * link.parts.len()).sum::<usize>()
+        20 + 25 * self.links.len() + graph.q.width * self.links.parts().len()
     }
 
     pub fn bytes(&self) -> usize {
-        let heap = |link: &Link| size_of_val(&*link.parts) + size_of_val(&*link.rest) * 3 / 2 + 32;
-        2 * size_of::<Self>()
-            + self.links.iter().map(|link| size_of::<Link>() + heap(link)).sum::<usize>()
+        size_of::<Self>() + self.links.bytes()
     }
 }
 
@@ -187,6 +93,11 @@ impl Graph {
             floor: ground.scale.floor,
             ceiling: ground.scale.ceiling,
         }
+    }
+
+    /// Frees the memory on all threads, since that takes a twentieth as long as a search.
+    pub fn release(self) {
+        self.nodes.into_par_iter().with_min_len(1024).for_each(drop);
     }
 
     /// The belief of a node that is not a vertex.

@@ -1,8 +1,9 @@
 //! Adding plans and nodes.
 
 use super::flow::Task;
-use super::graph::{Link, Node, Plan};
+use super::graph::{Node, Plan};
 use super::index::Filing;
+use super::links::{Link, Links, Mixture, Part};
 use super::{Tools, Upper};
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, vectorised};
@@ -20,8 +21,8 @@ const LEAST_LEAK: f64 = 0.003;
 enum Made {
     Nothing,
     Plan(Plan),
-    /// A link, and the new node that is its first part.
-    Link(Link, Option<Newcomer>),
+    /// One link, and the new node that is its first part.
+    Link(Links, Option<Newcomer>),
 }
 
 struct Newcomer {
@@ -52,7 +53,7 @@ impl Upper<'_> {
             Task::Grow { node, action, link } => self.grow(tools, node, action, link, library),
         });
         self.meter.spent += work;
-        let mut grown = Vec::new();
+        let (mut grown, mut scratch) = (Vec::new(), Links::default());
         for (&(worth, task), made) in tasks.iter().zip(made) {
             let (Task::Plan { node, action } | Task::Grow { node, action, .. }) = task;
             let at = self.graph.nodes[node].plans.iter().position(|plan| plan.action == action);
@@ -64,16 +65,20 @@ impl Upper<'_> {
                     plans.reserve_exact(1);
                     plans.push(plan);
                 }
-                (Made::Link(mut link, new), Task::Grow { link: rank, .. }, Some(at)) => {
-                    let old = &self.graph.nodes[node].plans[at].links[rank];
-                    let flow = worth / old.leak * self.ground.scale.discount;
+                (Made::Link(mut made, new), Task::Grow { link: rank, .. }, Some(at)) => {
+                    let (old, _) = self.graph.nodes[node].plans[at].links.at(rank);
+                    let mut error = 0.0;
                     if let Some(new) = new {
-                        let (id, is_new) = self.admit(new, &mut link);
-                        grown.extend(is_new.then_some((id, flow)));
+                        let (id, twin_error) = self.admit(new);
+                        let flow = worth / old.leak * self.ground.scale.discount;
+                        grown.extend(twin_error.is_none().then_some((id, flow)));
+                        (made.parts_mut()[0].node, error) = (id as u32, twin_error.unwrap_or(0.0));
                     }
+                    let (link, mut mixture) = made.at(0);
+                    mixture.offset += error;
                     let plan = &mut self.graph.nodes[node].plans[at];
                     self.bytes -= plan.bytes();
-                    plan.links[rank] = link;
+                    plan.links = plan.links.replacing(rank, (link, mixture), &mut scratch);
                     self.bytes += plan.bytes();
                 }
                 _ => {}
@@ -82,23 +87,21 @@ impl Upper<'_> {
         grown
     }
 
-    /// Adds a node unless another task has just added its belief, and points `link` at it.
-    fn admit(&mut self, Newcomer { node, q, filing }: Newcomer, link: &mut Link) -> (usize, bool) {
+    /// Adds a node and returns its number. If another task has just added its belief but for
+    /// rounding, returns that twin, and the most by which their values can differ.
+    fn admit(&mut self, Newcomer { node, q, filing }: Newcomer) -> (usize, Option<f64>) {
         let belief = &node.point.as_ref().expect("a new node is no vertex").belief;
         self.meter.spent += 500 + 80 * belief.lanes.len() as u64;
         if let Some(twin) = self.graph.find(belief) {
             let graph = &self.graph;
             let distance: f64 =
                 belief.iter().zip(graph.belief(twin).iter()).map(|(a, b)| (a.1 - b.1).abs()).sum();
-            link.offset += distance * graph.floor.abs().max(graph.ceiling.abs());
-            link.parts[0].node = twin as u32;
-            return (twin, false);
+            return (twin, Some(distance * graph.floor.abs().max(graph.ceiling.abs())));
         }
         self.bytes += node.plans.iter().map(Plan::bytes).sum::<usize>();
         let id = self.graph.push(node, &q, filing);
         self.bytes += self.graph.bytes(id);
-        link.parts[0].node = id as u32;
-        (id, true)
+        (id, None)
     }
 
     /// Links the belief after each observation, keeping an earlier link where it is better.
@@ -111,40 +114,40 @@ impl Upper<'_> {
         library: &Library,
     ) -> Plan {
         let (graph, atlas) = (&self.graph, &self.ground.atlas);
-        let Tools { filter, interpolator, queries, .. } = tools;
+        let Tools { filter, interpolator, queries, links, .. } = tools;
         let step = atlas.step(point.region, action);
-        let mut links: Vec<Link> = Vec::new();
+        links.clear();
+        let mut earlier = earlier.iter().flat_map(|plan| plan.links.iter());
         queries.clear();
         filter.branch(&point.belief, action, |observation, probability, next| {
-            let earlier = earlier.and_then(|plan| plan.links.get(links.len()));
-            let earlier = earlier.filter(|link| link.observation as usize == observation);
-            let mut link = interpolator.link(graph, next, earlier);
-            if let Some(earlier) = earlier.filter(|old| old.value(&graph.q) < link.value(&graph.q))
-            {
-                link = earlier.clone();
-            }
+            let earlier =
+                earlier.next().filter(|(link, _)| link.observation as usize == observation);
+            let earlier = earlier.map(|(_, mixture)| mixture);
+            let new = interpolator.mixture(graph, next, earlier.map_or(&[], |old| old.parts));
+            let best =
+                earlier.filter(|old| old.value(&graph.q) < new.value(&graph.q)).unwrap_or(new);
             queries.push(library, &atlas.regions, step.next(observation), next, 0.0);
-            links.push(Link { observation: observation as u32, probability, ..link });
+            links.push(
+                Link { observation: observation as u32, probability, ..Link::default() },
+                best,
+            );
         });
         queries.answer(library);
-        for (query, link) in links.iter_mut().enumerate() {
-            self.appraise(link, queries.estimate(library, query));
+        for rank in 0..links.len() {
+            let (gap, leak) = self.appraise(links.at(rank).1, queries.estimate(library, rank));
+            let link = links.link_mut(rank);
+            (link.gap, link.leak) = (gap, leak);
         }
-        links.shrink_to_fit();
-        Plan {
-            action,
-            reward: filter.reward(&point.belief, action),
-            links,
-            made_at: self.meter.spent,
-        }
+        let reward = filter.reward(&point.belief, action);
+        Plan { action, reward, links: links.clone(), made_at: self.meter.spent }
     }
 
-    /// Sets a link's gap, and its leak: the gap that its nodes' own gaps do not account for.
-    fn appraise(&self, link: &mut Link, lower: f64) {
+    /// A link's gap, and its leak: the gap that its nodes' own gaps do not account for.
+    fn appraise(&self, mixture: Mixture, lower: f64) -> (f64, f64) {
         let graph = &self.graph;
-        let gap = (link.value(&graph.q) - lower).max(0.0);
-        let is_exact = link.rest.is_empty() && link.parts.len() == 1;
-        let inherited = link.parts.iter().map(|part| {
+        let gap = (mixture.value(&graph.q) - lower).max(0.0);
+        let is_exact = mixture.rest.is_empty() && mixture.parts.len() == 1;
+        let inherited = mixture.parts.iter().map(|part| {
             let node = part.node as usize;
             let trust = match graph.nodes[node].lower.is_finite() {
                 _ if node >= graph.vertices => 1.0,
@@ -155,7 +158,7 @@ impl Upper<'_> {
         });
         let leak =
             if is_exact { 0.0 } else { (gap - inherited.sum::<f64>()).max(LEAST_LEAK * gap) };
-        (link.gap, link.leak) = (gap, leak);
+        (gap, leak)
     }
 
     /// Makes a node of a link's belief, less its faintest states: a narrow node fits into more
@@ -169,13 +172,14 @@ impl Upper<'_> {
         library: &Library,
     ) -> Made {
         let (graph, ground) = (&self.graph, self.ground);
-        let Some(old) = graph.nodes[node].plan(action).map(|plan| &plan.links[rank]) else {
+        let Some((old, earlier)) = graph.nodes[node].plan(action).map(|plan| plan.links.at(rank))
+        else {
             return Made::Nothing;
         };
         let (parent, observation) = (graph.point(ground, node), old.observation as usize);
         let mut whole = Vector::default();
         if tools.filter.update(&parent.belief, action, observation, &mut whole) == 0.0 {
-            return Made::Link(Link { leak: 0.0, ..old.clone() }, None);
+            return Made::Link(Links::of(Link { leak: 0.0, ..old }, earlier), None);
         }
         let mut belief = Vector::default();
         // As the leak shrinks, so does what is left out; and three quarters of the mass always stay.
@@ -190,26 +194,15 @@ impl Upper<'_> {
         let (weight, is_whole) = (belief.sum(), belief == whole);
         belief.scale(1.0 / weight);
         let leak = if is_whole { 0.0 } else { -old.leak * (1.0 - weight).max(0.0) };
-        let finish = |link| Link {
-            observation: old.observation,
-            probability: old.probability,
-            gap: old.gap,
-            leak,
-            ..link
+        let mut link_to = |node: usize, own: &Vector| {
+            let part = Part { node: node as u32, weight };
+            Links::of(Link { leak, ..old }, tools.interpolator.around(graph, &whole, part, own))
         };
         if let Some(known) = graph.find(&belief) {
-            let own = graph.point(ground, known);
-            let link = tools.interpolator.complete(
-                graph,
-                &whole,
-                [(known, weight, &own.belief)].into_iter(),
-            );
-            return Made::Link(finish(link), None);
+            return Made::Link(link_to(known, &graph.point(ground, known).belief), None);
         }
-        let link =
-            finish(tools.interpolator.complete(graph, &whole, [(0, weight, &belief)].into_iter()));
-        let bound = tools.interpolator.link(graph, &belief, Some(old));
-        let mut q = bound.values(&graph.q);
+        let link = link_to(0, &belief);
+        let mut q = tools.interpolator.mixture(graph, &belief, earlier.parts).values(&graph.q);
         let region = ground.atlas.step(parent.region, action).next(observation);
         let point = Point { region, belief };
         let (lower, depth) = (self.lower_at(tools, &point, library), graph.nodes[node].depth + 1);

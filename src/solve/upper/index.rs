@@ -85,16 +85,19 @@ impl Index {
     /// Files every node at its present value, and returns the work done.
     pub fn new(graph: &Graph) -> (Self, usize) {
         let (mut this, nodes) = (Self::default(), graph.vertices..graph.nodes.len());
-        let file = |node| Filing::new(graph, graph.belief(node), graph.q.row(node));
+        let file = |node| {
+            let belief = graph.belief(node);
+            (Filing::new(graph, belief, graph.q.row(node)), belief.lanes.len())
+        };
         let mut work = 0;
         // A slice at a time, so that the filings in flight take little memory.
         for first in nodes.clone().step_by(4096) {
             let slice = first..nodes.end.min(first + 4096);
             let filings: Vec<_> =
                 slice.clone().into_par_iter().with_min_len(32).map(file).collect();
-            for (node, filing) in slice.zip(filings) {
+            for (node, (filing, blocks)) in slice.zip(filings) {
                 this.add(node, filing);
-                work += 200 + graph.belief(node).lanes.len() * (30 + 6 * graph.q.width);
+                work += 200 + blocks * (30 + 6 * graph.q.width);
             }
         }
         this.files

@@ -2,14 +2,15 @@
 
 use fearless_simd::prelude::*;
 
-use super::graph::{Graph, Link, Part};
+use super::graph::Graph;
 use super::index::{ABSENT, Candidate, fit};
+use super::links::{Mixture, Part};
 use super::packing::{BOUND, CANDIDATES, GAIN, Row, maximise};
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, larger, vectorised};
 use crate::solve::action_values::{entry, greatest};
 
-/// A vertex of less weight goes into a link's rest at its present value, which saves sweeps work.
+/// A vertex of less weight goes into a mixture's rest at its present value, which saves sweeps work.
 const LIGHT: f64 = 1e-4;
 
 /// One thread's buffers. The dense ones are by state, and hold no belief between calls.
@@ -22,7 +23,9 @@ pub struct Interpolator {
     candidates: Vec<Candidate>,
     rows: Vec<Row>,
     mixed: Vec<Lanes>,
+    /// The nodes that were chosen, and then the vertices too.
     parts: Vec<Part>,
+    rest: Vec<Lanes>,
     pub work: usize,
 }
 
@@ -38,73 +41,93 @@ impl Interpolator {
             rows: Vec::new(),
             mixed: Vec::new(),
             parts: Vec::new(),
+            rest: Vec::new(),
             work: 0,
         }
     }
 
     /// An upper bound on `V*(belief)`.
     pub fn value(&mut self, graph: &Graph, belief: &Vector) -> f64 {
-        self.link(graph, belief, None).value(&graph.q)
+        self.mixture(graph, belief, &[]).value(&graph.q)
     }
 
-    /// A link for `belief`, which may build on the nodes of an earlier one.
-    pub(super) fn link(&mut self, graph: &Graph, belief: &Vector, earlier: Option<&Link>) -> Link {
-        self.work += 200 + 40 * belief.lanes.len();
-        let chosen = match graph.find(belief) {
-            Some(node) if node < graph.vertices => {
-                let part = Part { node: node as u32, weight: belief.sum() };
-                return Link { parts: Box::new([part]), ..Link::default() };
-            }
-            Some(node) => vec![(node, 1.0)],
-            None => vectorised!(simd => choose(simd, self, graph, belief, earlier)),
-        };
-        let parts = chosen.iter().map(|&(node, weight)| (node, weight, graph.belief(node)));
-        self.complete(graph, belief, parts)
-    }
-
-    /// The link that takes these nodes, whose blocks are among those of `belief`, at these weights,
-    /// and leaves the rest of `belief` to the vertices.
-    ///
-    /// Any weights are valid. Where they overshoot by `e`, the nodes bound `Q*(b + e)`, which is at
-    /// least `Q*(b)` plus the floor for each unit of `e`.
-    pub(super) fn complete<'a>(
+    /// A mixture for `belief`, which may build on the parts of an earlier one.
+    pub(super) fn mixture(
         &mut self,
         graph: &Graph,
         belief: &Vector,
-        chosen: impl Iterator<Item = (usize, f64, &'a Vector)>,
-    ) -> Link {
-        belief.by_block().for_each(|(block, lanes)| self.residual[block] = lanes);
+        earlier: &[Part],
+    ) -> Mixture<'_> {
+        self.work += 200 + 40 * belief.lanes.len();
         self.parts.clear();
-        for (node, weight, own) in chosen {
-            self.parts.push(Part { node: node as u32, weight });
-            own.by_block().for_each(|(block, lanes)| self.residual[block] += lanes * -weight);
+        match graph.find(belief) {
+            Some(node) if node < graph.vertices => {
+                self.parts.push(Part { node: node as u32, weight: belief.sum() });
+                return Mixture { parts: &self.parts, rest: &[], offset: 0.0 };
+            }
+            Some(node) => self.parts.push(Part { node: node as u32, weight: 1.0 }),
+            None => vectorised!(simd => choose(simd, self, graph, belief, earlier)),
         }
-        let (mut offset, mut rest) = (0.0, Vec::new());
+        self.complete(graph, belief, |node| graph.belief(node))
+    }
+
+    /// The mixture for `belief` whose first part is this one, a node of the belief `own`.
+    pub(super) fn around(
+        &mut self,
+        graph: &Graph,
+        belief: &Vector,
+        part: Part,
+        own: &Vector,
+    ) -> Mixture<'_> {
+        self.parts.clear();
+        self.parts.push(part);
+        self.complete(graph, belief, |_| own)
+    }
+
+    /// The mixture that takes the chosen parts, whose blocks are among those of `belief`, and
+    /// leaves the rest of `belief` to the vertices.
+    ///
+    /// Any weights are valid. Where they overshoot by `e`, the nodes bound `Q*(b + e)`, which is at
+    /// least `Q*(b)` plus the floor for each unit of `e`.
+    fn complete<'a>(
+        &mut self,
+        graph: &Graph,
+        belief: &Vector,
+        belief_of: impl Fn(usize) -> &'a Vector,
+    ) -> Mixture<'_> {
+        let Self { residual, parts, rest, .. } = self;
+        belief.by_block().for_each(|(block, lanes)| residual[block] = lanes);
+        for &Part { node, weight } in &*parts {
+            let own = belief_of(node as usize);
+            own.by_block().for_each(|(block, lanes)| residual[block] += lanes * -weight);
+        }
+        let mut offset = 0.0;
+        rest.clear();
         for (block, _) in belief.by_block() {
-            for (state, mass) in (block * WIDTH..).zip(self.residual[block].0) {
+            for (state, mass) in (block * WIDTH..).zip(residual[block].0) {
                 if mass < 1e-13 {
                     offset += mass * if mass < 0.0 { graph.floor } else { graph.ceiling };
                 } else if graph.open_vertices && mass > LIGHT {
-                    self.parts.push(Part { node: state as u32, weight: mass });
+                    parts.push(Part { node: state as u32, weight: mass });
                 } else {
                     rest.resize(graph.q.width, Lanes::ZERO);
-                    graph.q.add(state, mass, &mut rest);
+                    graph.q.add(state, mass, rest);
                 }
             }
         }
-        Link { parts: self.parts[..].into(), rest: rest.into(), offset, ..Link::default() }
+        Mixture { parts, rest, offset }
     }
 }
 
-/// The nodes and weights that lower the bound at `belief` most.
+/// Makes parts of the nodes that lower the bound at `belief` most.
 #[inline(always)]
 fn choose<S: Simd>(
     simd: S,
     this: &mut Interpolator,
     graph: &Graph,
     belief: &Vector,
-    earlier: Option<&Link>,
-) -> Vec<(usize, f64)> {
+    earlier: &[Part],
+) {
     for (block, lanes) in belief.by_block() {
         this.inverses[block] =
             (Lanes::splat(1.0) / lanes).map(|x| if x < ABSENT { x } else { ABSENT });
@@ -113,12 +136,8 @@ fn choose<S: Simd>(
             .copy_from_slice(&[a as f32, b as f32, c as f32, d as f32]);
     }
     let Interpolator { masses, inverses, candidates, work, .. } = this;
-    let mut earlier: Vec<Part> = earlier
-        .iter()
-        .flat_map(|link| &link.parts)
-        .filter(|part| part.node as usize >= graph.vertices)
-        .copied()
-        .collect();
+    let mut earlier: Vec<Part> =
+        earlier.iter().filter(|part| part.node as usize >= graph.vertices).copied().collect();
     earlier.sort_by(|a, b| { b.weight }.total_cmp(&{ a.weight }));
     earlier.truncate(CANDIDATES / 2);
     candidates.clear();
@@ -142,24 +161,20 @@ fn choose<S: Simd>(
             .all(|&block| masses[block as usize * WIDTH..][..WIDTH] != [0.0; WIDTH])
     };
     candidates.retain(|candidate| candidate.fit > 0.0 && within(candidate.node));
-    let chosen = if candidates.is_empty() { Vec::new() } else { weigh(simd, this, graph, belief) };
+    if !candidates.is_empty() {
+        weigh(simd, this, graph, belief);
+    }
     for (block, _) in belief.by_block() {
         this.inverses[block] = Lanes::splat(ABSENT);
         this.masses[block * WIDTH..][..WIDTH].fill(0.0);
     }
-    chosen
 }
 
 /// Chooses weights that fit within the belief and lower the best action's bound most. A variable is
 /// a weight divided by its candidate's fit, and a state's row is divided by the state's mass.
 #[inline(always)]
-fn weigh<S: Simd>(
-    simd: S,
-    this: &mut Interpolator,
-    graph: &Graph,
-    belief: &Vector,
-) -> Vec<(usize, f64)> {
-    let Interpolator { inverses, ranks, candidates, rows, mixed, work, .. } = this;
+fn weigh<S: Simd>(simd: S, this: &mut Interpolator, graph: &Graph, belief: &Vector) {
+    let Interpolator { inverses, ranks, candidates, rows, mixed, parts, work, .. } = this;
     let blank: Row = std::array::from_fn(|column| if column == BOUND { 1.0 } else { 0.0 });
     rows.clear();
     // Row 0 takes the zeros that pad the blocks.
@@ -194,5 +209,7 @@ fn weigh<S: Simd>(
     let (shares, pivots) = maximise(simd, rows);
     *work += rows.len() * (10 + candidates.len() + pivots * (2 + CANDIDATES / 6));
     let used = candidates.iter().zip(shares).filter(|&(_, share)| share > 1e-12 && share < 1.001);
-    used.map(|(candidate, share)| (candidate.node, share * candidate.fit)).collect()
+    parts.extend(
+        used.map(|(held, share)| Part { node: held.node as u32, weight: share * held.fit }),
+    );
 }

@@ -11,6 +11,7 @@ mod graph;
 mod grow;
 mod index;
 mod interpolate;
+mod links;
 mod packing;
 mod settle;
 
@@ -27,6 +28,7 @@ use crate::belief::Filter;
 use flow::Task;
 use graph::Node;
 use index::Filing;
+use links::Links;
 
 /// A round spends about this many times as much work on growing as on finding where to grow.
 const GROWTH: f64 = 14.0;
@@ -66,13 +68,15 @@ struct Tools {
     filter: Filter,
     interpolator: Interpolator,
     queries: Queries,
+    links: Links,
     work: usize,
 }
 
 impl Tools {
     fn new(ground: &Ground) -> Self {
         let interpolator = Interpolator::new(ground.model.states().len());
-        Self { filter: ground.filter.clone(), interpolator, queries: Queries::default(), work: 0 }
+        let (queries, links) = Default::default();
+        Self { filter: ground.filter.clone(), interpolator, queries, links, work: 0 }
     }
 }
 
