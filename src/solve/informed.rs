@@ -1,138 +1,158 @@
 //! Upper bounds for an agent that learns the state late: one step late in the Fast Informed Bound
 //! (Hauskrecht, 2000), and two steps late in the Tighter Informed Bound (Krale and others, 2025).
 
+use fearless_simd::Simd;
 use rustc_hash::FxHashMap;
 
 use super::budget::Meter;
+use super::expectation::{Expectation, Sum, Terms, padded};
 use super::fixed_point::Iteration;
-use super::pool::{Buffers, Pool};
+use super::pool::Pool;
 use super::scale::Scale;
 use crate::belief::Filter;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{Lanes, WIDTH, larger};
+use crate::mdp::lanes::larger;
 use crate::model::{Pomdp, limits};
 use crate::{Error, Result};
 
-/// Computes `Σ_z max_a′ Σ_i w(z, i) Q(i, a′)` from its terms, in any order.
-struct Expectation {
-    actions: usize,
-    /// The observations that have a term, of which the first `count` are in use.
-    seen: Vec<u32>,
-    count: usize,
-    is_seen: Vec<bool>,
-    /// By observation and action, padded to whole lanes; all zero between sums.
-    sums: Vec<[f64; WIDTH]>,
-    work: usize,
-}
-
-impl Expectation {
-    fn new(model: &Pomdp) -> Self {
-        let (actions, observations) = (model.actions().len(), model.observations().len());
-        Self {
-            actions,
-            seen: vec![0; observations + 1],
-            count: 0,
-            is_seen: vec![false; observations],
-            sums: vec![[0.0; WIDTH]; observations * actions.div_ceil(WIDTH)],
-            work: 0,
-        }
-    }
-
-    /// Reads whole lanes, and so up to [`WIDTH`] entries beyond the row, which are never used.
-    #[inline(always)]
-    fn add(&mut self, observation: usize, weight: f64, table: &[f64], row: usize) {
-        self.seen[self.count] = observation as u32;
-        self.count += usize::from(!std::mem::replace(&mut self.is_seen[observation], true));
-        let width = self.actions.div_ceil(WIDTH);
-        let (q, _) = table[row * self.actions..][..width * WIDTH].as_chunks::<WIDTH>();
-        for (sum, &q) in self.sums[observation * width..].iter_mut().zip(q) {
-            *sum = (Lanes(*sum) + Lanes(q) * weight).0;
-        }
-        self.work += 3 + width;
-    }
-
-    #[inline(always)]
-    fn take(&mut self) -> f64 {
-        let (width, mut total) = (self.actions.div_ceil(WIDTH), 0.0);
-        self.work += 10 + self.count * (3 + self.actions);
-        for &observation in &self.seen[..std::mem::take(&mut self.count)] {
-            let sums = &mut self.sums[observation as usize * width..][..width];
-            total +=
-                sums.as_flattened()[..self.actions].iter().copied().fold(f64::NEG_INFINITY, larger);
-            sums.fill([0.0; WIDTH]);
-            self.is_seen[observation as usize] = false;
-        }
-        total
-    }
-}
-
-impl Buffers for Expectation {
-    fn take_work(&mut self) -> usize {
-        std::mem::take(&mut self.work)
-    }
-}
-
-/// Lowers `table`, an upper bound on the fixed point of `backup`, towards that point. `backup`
-/// gives the new value of a row and an action.
-fn descend(
-    model: &Pomdp,
-    table: &mut [f64],
-    scale: &Scale,
-    meter: &mut Meter,
-    backup: impl Fn(&mut Expectation, &[f64], usize, usize) -> f64 + Sync,
-) {
-    let (mut values, actions) = (padded(table), model.actions().len());
-    let rows = table.len() / actions;
-    let pool = Pool::new(|| Expectation::new(model));
+/// Lowers `table`, an upper bound on the fixed point of the backup, towards that point.
+fn descend(model: &Pomdp, table: &mut [f64], scale: &Scale, meter: &mut Meter, terms: &impl Terms) {
+    let (mut values, rows) = (padded(table), table.len() / model.actions().len());
+    let pool = Pool::new(|| Expectation::new(model, scale.discount));
     let iteration = Iteration::new(scale.discount, scale.precision(), 0..table.len()).falling();
     let distance = iteration.run(&mut values, meter, |sweep, meter| {
         sweep.in_blocks(&pool, rows, meter, |future, table, row, new| {
-            new.extend((0..actions).map(|action| backup(future, table, row, action)));
+            future.back_up(terms, table, row, new)
         })
     });
     table.iter_mut().zip(values).for_each(|(q, value)| *q = q.min(value + distance.above));
 }
 
-/// A copy that [`Expectation::add`] can read.
-fn padded(table: &[f64]) -> Vec<f64> {
-    [table, &[0.0; WIDTH]].concat()
+/// What can follow each state and action.
+struct Outcomes {
+    actions: usize,
+    /// By state and then action: the expected reward, and where the pair's part of `list` starts.
+    rewards: Vec<f64>,
+    offsets: Vec<usize>,
+    /// An observation, a row of the table, and their probability.
+    list: Vec<(u32, u32, f64)>,
+}
+
+impl Outcomes {
+    fn new(model: &Pomdp) -> Self {
+        Self {
+            actions: model.actions().len(),
+            rewards: Vec::new(),
+            offsets: vec![0],
+            list: Vec::new(),
+        }
+    }
+
+    /// Ends the outcomes of a pair.
+    fn close(&mut self, reward: f64) {
+        self.rewards.push(reward);
+        self.offsets.push(self.list.len());
+    }
+
+    /// Adds the terms of a state that has this `mass`, and returns its share of the reward.
+    #[inline(always)]
+    fn add_share<S: Simd>(&self, sum: &mut Sum<S>, state: usize, action: usize, mass: f64) -> f64 {
+        let pair = state * self.actions + action;
+        for &(observation, row, p) in &self.list[self.offsets[pair]..self.offsets[pair + 1]] {
+            sum.add(observation as usize, mass * p, row as usize);
+        }
+        mass * self.rewards[pair]
+    }
+}
+
+impl Terms for Outcomes {
+    #[inline(always)]
+    fn add_to<S: Simd>(&self, sum: &mut Sum<S>, state: usize, action: usize) -> f64 {
+        self.add_share(sum, state, action, 1.0)
+    }
+}
+
+/// Calls `visit` with each observation and next state, and their probability.
+#[inline(always)]
+fn each_outcome(
+    model: &Pomdp,
+    state: usize,
+    action: usize,
+    mut visit: impl FnMut(usize, usize, f64),
+) {
+    let row = model.transition(action, state);
+    for (next, p) in row.iter() {
+        // With one next state, the observation has nothing to tell.
+        if row.columns.len() == 1 {
+            return visit(0, next, p);
+        }
+        for (observation, o) in model.emission(action, next).iter() {
+            visit(observation, next, p * o);
+        }
+    }
+}
+
+impl Terms for Pomdp {
+    #[inline(always)]
+    fn add_to<S: Simd>(&self, sum: &mut Sum<S>, state: usize, action: usize) -> f64 {
+        each_outcome(
+            self,
+            state,
+            action,
+            #[inline(always)]
+            |observation, next, p| sum.add(observation, p, next),
+        );
+        self.expected_reward(action, state)
+    }
 }
 
 /// Lowers QMDP's table to that of the Fast Informed Bound.
 pub(super) fn fast(model: &Pomdp, table: &mut [f64], scale: &Scale, meter: &mut Meter) {
+    let (transitions, _) = model.non_zeros();
     // The next state is then known from the last one, and the two bounds are one.
-    if model.non_zeros().0 == table.len() {
+    if transitions == table.len() {
         return;
     }
-    descend(model, table, scale, meter, |future, table, state, action| {
-        let row = model.transition(action, state);
-        for (next, p) in row.iter() {
-            // With one next state, the observation has nothing to tell.
-            if row.columns.len() == 1 {
-                future.add(0, p, table, next);
-                continue;
-            }
-            for (observation, o) in model.emission(action, next).iter() {
-                future.add(observation, p * o, table, next);
-            }
+    // Looking up a short row of emissions costs more than using it, so those are listed once.
+    let is_short = |(action, next)| model.emission(action, next).columns.len() <= 4;
+    if transitions > 1 << 22 || !model.pairs().all(is_short) {
+        return descend(model, table, scale, meter, model);
+    }
+    let mut outcomes = Outcomes::new(model);
+    for state in 0..model.states().len() {
+        for action in 0..outcomes.actions {
+            each_outcome(model, state, action, |z, next, p| {
+                outcomes.list.push((z as u32, next as u32, p))
+            });
+            outcomes.close(model.expected_reward(action, state));
         }
-        model.expected_reward(action, state) + scale.discount * future.take()
-    });
+    }
+    meter.charge(10 * outcomes.list.len());
+    descend(model, table, scale, meter, &outcomes);
 }
 
 /// The distinct beliefs `b[s, a, z]` that lie one step from a vertex.
 struct OneStep {
     beliefs: Vec<Vec<(u32, f64)>>,
-    /// For each state and action, where its part of `outcomes` starts.
-    offsets: Vec<usize>,
-    /// `z`, the number of `b[s, a, z]`, and `P(z | s, a)`.
-    outcomes: Vec<(u32, u32, f64)>,
+    /// Each leads to the row of its `b[s, a, z]`.
+    outcomes: Outcomes,
+}
+
+impl Terms for OneStep {
+    #[inline(always)]
+    fn add_to<S: Simd>(&self, sum: &mut Sum<S>, belief: usize, action: usize) -> f64 {
+        let mut reward = 0.0;
+        for &(state, mass) in &self.beliefs[belief] {
+            reward += self.outcomes.add_share(sum, state as usize, action, mass);
+        }
+        reward
+    }
 }
 
 impl OneStep {
     fn new(model: &Pomdp, meter: &Meter) -> Result<Option<Self>> {
         let (mut filter, actions) = (Filter::new(model), model.actions().len());
-        let mut this = Self { beliefs: Vec::new(), offsets: vec![0], outcomes: Vec::new() };
+        let mut this = Self { beliefs: Vec::new(), outcomes: Outcomes::new(model) };
         let (mut known, mut size) = (FxHashMap::default(), 0);
         for state in 0..model.states().len() {
             let vertex = Vector::unit(state);
@@ -152,12 +172,12 @@ impl OneStep {
                         this.beliefs.push(entries().collect());
                         size += this.beliefs[id].len() + actions;
                     }
-                    this.outcomes.push((observation as u32, id as u32, probability));
+                    this.outcomes.list.push((observation as u32, id as u32, probability));
                 });
-                this.offsets.push(this.outcomes.len());
+                this.outcomes.close(model.expected_reward(action, state));
             }
             let what = "or more numbers in the Tighter Informed Bound's tables";
-            limits::check((size + this.outcomes.len()) as f64, limits::ENTRIES / 2, what)
+            limits::check((size + this.outcomes.list.len()) as f64, limits::ENTRIES / 2, what)
                 .map_err(Error::Input)?;
             if state % 64 == 63 && meter.is_late() {
                 return Ok(None);
@@ -176,33 +196,19 @@ pub(super) fn tighter(
     meter: &mut Meter,
 ) -> Result<Option<f64>> {
     let actions = model.actions().len();
-    let Some(OneStep { beliefs, offsets, outcomes }) = OneStep::new(model, meter)? else {
-        return Ok(None);
-    };
-    let backup = |future: &mut Expectation, table: &[f64], belief: &[(u32, f64)], action| {
-        let mut reward = 0.0;
-        for &(state, mass) in belief {
-            reward += mass * model.expected_reward(action, state as usize);
-            let pair = state as usize * actions + action;
-            for &(observation, id, p) in &outcomes[offsets[pair]..offsets[pair + 1]] {
-                future.add(observation as usize, mass * p, table, id as usize);
-            }
-        }
-        reward + scale.discount * future.take()
-    };
+    let Some(mut steps) = OneStep::new(model, meter)? else { return Ok(None) };
     let mixed = |belief: &[(u32, f64)], action: usize| -> f64 {
         belief.iter().map(|&(state, mass)| mass * fast[state as usize * actions + action]).sum()
     };
     let mut table: Vec<f64> =
-        beliefs.iter().flat_map(|belief| (0..actions).map(|a| mixed(belief, a))).collect();
-    descend(model, &mut table, scale, meter, |future, table, point, action| {
-        backup(future, table, &beliefs[point], action)
-    });
-    let (mut future, table) = (Expectation::new(model), padded(&table));
+        steps.beliefs.iter().flat_map(|belief| (0..actions).map(|a| mixed(belief, a))).collect();
+    descend(model, &mut table, scale, meter, &steps);
+    let (mut future, table) = (Expectation::new(model, scale.discount), padded(&table));
     let at_start = model.starts().iter().map(|(weight, start)| {
-        let start: Vec<_> = start.iter().map(|(state, mass)| (state as u32, mass)).collect();
-        let values = (0..actions).map(|action| backup(&mut future, &table, &start, action));
-        weight * values.fold(f64::NEG_INFINITY, larger)
+        let mut values = Vec::new();
+        steps.beliefs = vec![start.iter().map(|(state, mass)| (state as u32, mass)).collect()];
+        future.back_up(&steps, &table, 0, &mut values);
+        weight * values.into_iter().fold(f64::NEG_INFINITY, larger)
     });
     Ok(Some(at_start.sum()))
 }

@@ -12,6 +12,7 @@
 mod action_values;
 mod atlas;
 mod budget;
+mod expectation;
 mod fixed_point;
 mod ground;
 mod hidden;

@@ -48,7 +48,9 @@ pub(super) fn search(
         if (goal.is_met)(low, high) || spent >= left || meter.is_late() {
             break;
         }
-        let work = pace.next(low, high);
+        let mut work = pace.next(low, high);
+        // Rewiring cannot be cut short and is partly serial, so the other side works ahead meanwhile.
+        work.1 = work.1.max(upper.meter.spent + lower.long_step(work.0));
         // Either side may finish the step that it is in, but together they keep to the limit.
         lower.meter.limit = lower.meter.spent + (left - spent).div_ceil(2);
         upper.meter.limit = upper.meter.spent + (left - spent).div_ceil(2);

@@ -130,6 +130,13 @@ impl<'a> Lower<'a> {
         self.controller.size() * ENTRY_BYTES
     }
 
+    /// About how much work a rewiring takes, if advancing to `work` begins with one, or else 0.
+    pub fn long_step(&self, work: u64) -> u64 {
+        let now = self.meter.spent;
+        let is_due = now < work && self.batch.is_none() && now >= self.rewire_at;
+        if is_due { now - self.rewired_at } else { 0 }
+    }
+
     /// Improves the bound until `work` has been spent in all, within about `bytes` of memory.
     /// `upper` is the other bound.
     pub fn advance(&mut self, work: u64, bytes: usize, upper: f64) {

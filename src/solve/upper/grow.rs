@@ -53,7 +53,7 @@ impl Upper<'_> {
             Task::Grow { node, action, link } => self.grow(tools, node, action, link, library),
         });
         self.meter.spent += work;
-        let (mut grown, mut scratch) = (Vec::new(), Links::default());
+        let mut grown = Vec::new();
         for (&(worth, task), made) in tasks.iter().zip(made) {
             let (Task::Plan { node, action } | Task::Grow { node, action, .. }) = task;
             let at = self.graph.nodes[node].plans.iter().position(|plan| plan.action == action);
@@ -78,7 +78,7 @@ impl Upper<'_> {
                     mixture.offset += error;
                     let plan = &mut self.graph.nodes[node].plans[at];
                     self.bytes -= plan.bytes();
-                    plan.links = plan.links.replacing(rank, (link, mixture), &mut scratch);
+                    plan.links.replace(rank, link, mixture);
                     self.bytes += plan.bytes();
                 }
                 _ => {}

@@ -73,14 +73,13 @@ impl Links {
         self.list.push(Held { link, parts, rest, offset });
     }
 
-    /// A copy in which another link has this `rank`.
-    pub fn replacing(&self, rank: usize, new: (Link, Mixture), scratch: &mut Self) -> Self {
-        scratch.clear();
-        for (at, old) in self.iter().enumerate() {
-            let (link, mixture) = if at == rank { new } else { old };
-            scratch.push(link, mixture);
-        }
-        scratch.clone()
+    /// Puts another link at this `rank`.
+    pub fn replace(&mut self, rank: usize, link: Link, Mixture { parts, rest, offset }: Mixture) {
+        let (held, later) = self.list[rank..].split_first_mut().expect("the link exists");
+        (held.link, held.offset) = (link, offset);
+        let later_parts = later.iter_mut().map(|held| &mut held.parts);
+        splice(&mut self.parts, &mut held.parts, parts, later_parts);
+        splice(&mut self.rests, &mut held.rest, rest, later.iter_mut().map(|held| &mut held.rest));
     }
 
     #[inline(always)]
@@ -129,7 +128,9 @@ impl Links {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.list) + size_of_val(&*self.parts) + size_of_val(&*self.rests) + 80
+        let room =
+            self.parts.capacity() * size_of::<Part>() + self.rests.capacity() * size_of::<Lanes>();
+        size_of_val(&*self.list) + room + 80
     }
 }
 
@@ -137,6 +138,20 @@ impl Links {
 fn append<T: Copy>(list: &mut Vec<T>, items: &[T]) -> Range<u32> {
     list.extend_from_slice(items);
     (list.len() - items.len()) as u32..list.len() as u32
+}
+
+/// Puts the `items` in place of those in `range`, and moves the `later` ranges to match.
+fn splice<'a, T: Copy>(
+    list: &mut Vec<T>,
+    range: &mut Range<u32>,
+    items: &[T],
+    later: impl Iterator<Item = &'a mut Range<u32>>,
+) {
+    list.reserve_exact(items.len().saturating_sub(range.len()));
+    list.splice(range.start as usize..range.end as usize, items.iter().copied());
+    let (old, new) = (range.end, range.start + items.len() as u32);
+    range.end = new;
+    later.for_each(|range| *range = range.start - old + new..range.end - old + new);
 }
 
 impl Mixture<'_> {
@@ -199,5 +214,32 @@ impl Part {
     fn lanes<const N: usize>(self, q: &ActionValues, first: usize) -> &[Lanes] {
         let at = self.node as usize * q.width + first;
         &q.lanes[at..at + N]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replacing_a_link_leaves_the_others_as_they_were() {
+        let parts: Vec<_> = (0..9).map(|node| Part { node, weight: 0.1 }).collect();
+        let rest = [Lanes::splat(1.0), Lanes::splat(2.0)];
+        let mixture = |(first, end, lanes): (usize, usize, usize)| Mixture {
+            parts: &parts[first..end],
+            rest: &rest[..lanes],
+            offset: first as f64,
+        };
+        let (mut shapes, mut links) = ([(0, 2, 2), (2, 2, 0), (3, 6, 2)], Links::default());
+        shapes.iter().for_each(|&shape| links.push(Link::default(), mixture(shape)));
+        for (rank, shape) in [(1, (4, 9, 2)), (0, (7, 8, 0)), (2, (1, 1, 0)), (0, (0, 9, 2))] {
+            shapes[rank] = shape;
+            links.replace(rank, Link::default(), mixture(shape));
+            for ((_, found), wanted) in links.iter().zip(shapes.map(mixture)) {
+                let nodes = |of: Mixture| of.parts.iter().map(|part| part.node).collect::<Vec<_>>();
+                assert_eq!(nodes(found), nodes(wanted));
+                assert_eq!((found.rest, found.offset), (wanted.rest, wanted.offset));
+            }
+        }
     }
 }
