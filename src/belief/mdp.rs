@@ -79,14 +79,14 @@ impl Simulator for Filter {
         true
     }
 
-    fn step_on(
+    fn advance(
         &mut self,
         belief: &Vector,
         action: usize,
+        goes_on: bool,
         rng: &mut Rng,
         next: &mut Vector,
-    ) -> bool {
-        self.draw_on(belief, action, rng, next);
-        true
+    ) -> (f64, bool) {
+        (Filter::step(self, belief, action, goes_on, rng, next).0, true)
     }
 }

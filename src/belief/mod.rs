@@ -11,9 +11,11 @@
 //! # Ok::<(), beliefq::Error>(())
 //! ```
 
+mod correction;
 mod filter;
 mod mdp;
 mod moves;
+mod pieces;
 mod prediction;
 mod tables;
 mod track;

@@ -5,70 +5,120 @@ use std::sync::OnceLock;
 
 use fearless_simd::{f64x4, prelude::*};
 
-use super::moves::{Moves, PANEL, Place, Tile, Tiles, region};
-use crate::Rng;
+use super::moves::{Moves, PANEL};
+use super::pieces::{MARGIN, Place, STROKE, Strokes, Tile, Tiles, region};
+use super::tables::Likelihood;
+
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, ones};
 use crate::model::Pomdp;
+
+/// The fewest blocks of a belief that repay a copy for strokes to read.
+const LONG: usize = 16;
 
 /// The law of the next state before anything is observed.
 #[derive(Clone)]
 pub struct Prediction {
     /// Dense. Whoever uses a prediction sets it back to zero.
     pub masses: Vec<Lanes>,
+    /// The blocks of the states. `masses` is padded to whole panels and strokes.
+    blocks: usize,
     /// The blocks outside these increasing ranges are zero.
     pub spans: Vec<Range<usize>>,
     /// While rows are added up: one bit for each block that was added to, and for each such word.
     touched: Vec<u64>,
     touched_words: Vec<u64>,
+    /// Where strokes read the belief: dense, with a margin at each end.
+    source: Vec<f64>,
 }
 
 impl Prediction {
     pub fn new(states: usize) -> Self {
         let blocks = states.div_ceil(WIDTH);
         Self {
-            masses: vec![Lanes::ZERO; blocks],
+            masses: vec![Lanes::ZERO; blocks.next_multiple_of(PANEL)],
+            blocks,
             spans: Vec::new(),
             touched: vec![0; blocks.div_ceil(64)],
             touched_words: vec![0; blocks.div_ceil(64 * 64)],
+            source: vec![0.0; blocks * WIDTH + 2 * MARGIN],
         }
     }
 
-    /// `moves` are those of `action`, which are laid out when they are first needed.
+    /// `moves` are those of `action`, which are laid out when they are first needed. States in
+    /// which the `likelihood` is 0 may be left out.
     #[inline(always)]
     pub fn make<S: Simd>(
         &mut self,
         simd: S,
-        model: &Pomdp,
-        moves: &OnceLock<Moves>,
+        (model, moves): (&Pomdp, &OnceLock<Moves>),
         belief: &Vector,
         action: usize,
+        likelihood: Option<Likelihood>,
     ) {
         self.spans.clear();
-        // Tiles lead to whole regions, which are too much to scan for a belief on a few states.
-        let few = region(self.masses.len()) > 16 * belief.blocks.len();
-        match if few { &Moves::Rows } else { moves.get_or_init(|| Moves::new(model, action)) } {
-            Moves::Tiles(tiles)
-                if !tiles.scattered || 5 * belief.blocks.len() > 3 * self.masses.len() =>
-            {
-                self.by_tiles(simd, tiles, belief);
+        // Pieces lead to whole regions, which are too much to scan for a belief on a few states.
+        let (length, few) = (belief.blocks.len(), region(self.blocks) > 16 * belief.blocks.len());
+        let reached = match if few {
+            &Moves::Rows
+        } else {
+            moves.get_or_init(|| Moves::new(model, action))
+        } {
+            Moves::Pieces(_, Some(strokes)) if length >= LONG && strokes.suit(simd, belief) => {
+                self.by_strokes(simd, strokes, belief)
             }
-            Moves::Tiles(_) | Moves::Rows => self.by_rows(simd, model, belief, action),
-            Moves::Panels(panels) => self.by_panels(simd, panels, belief),
+            Moves::Pieces(tiles, _) if tiles.suit(simd, belief) => {
+                self.by_tiles(simd, tiles, belief)
+            }
+            Moves::Panels(panels) => return self.by_panels(simd, panels, belief),
+            _ => return self.by_rows(simd, model, belief, action, likelihood),
+        };
+        let possible = likelihood.map_or(u64::MAX, |likelihood| likelihood.regions);
+        let (region, blocks) = (region(self.blocks), self.blocks);
+        let span = |run: Range<usize>| run.start * region..(run.end * region).min(blocks);
+        for run in runs(reached & !possible) {
+            self.masses[span(run)].fill(Lanes::ZERO);
+        }
+        for run in runs(reached & possible) {
+            self.spans.push(span(run));
+        }
+    }
+
+    /// Takes the blocks of zeros off the ends of the spans.
+    #[inline(always)]
+    pub fn trim<S: Simd>(&mut self, simd: S) {
+        for span in &mut self.spans {
+            let is_zero = |block: usize| !self.masses[block].load(simd).simd_ne(0.0).any_true();
+            while span.start < span.end && is_zero(span.start) {
+                span.start += 1;
+            }
+            while span.start < span.end && is_zero(span.end - 1) {
+                span.end -= 1;
+            }
         }
     }
 
     #[inline(always)]
-    fn by_rows<S: Simd>(&mut self, simd: S, model: &Pomdp, belief: &Vector, action: usize) {
+    fn by_rows<S: Simd>(
+        &mut self,
+        simd: S,
+        model: &Pomdp,
+        belief: &Vector,
+        action: usize,
+        likelihood: Option<Likelihood>,
+    ) {
         let (masses, touched) = (&mut self.masses[..], &mut self.touched[..]);
         let words = &mut self.touched_words[..];
         for (block, lanes) in belief.view().by_block() {
             for lane in ones(lanes.load(simd).simd_ne(0.0).to_bitmask()).map(|lane| lane % WIDTH) {
                 let row = model.transition(action, block * WIDTH + lane);
                 for (&next, p) in row.columns.iter().zip(row.probabilities) {
-                    let (next, to) = (next as usize, next as usize / WIDTH);
-                    masses[to].0[next % WIDTH] += lanes.0[lane] * p;
-                    touched[to / 64] |= 1 << (to % 64);
+                    let (to, at) = (next as usize / WIDTH, next as usize % WIDTH);
+                    let counts =
+                        likelihood.is_none_or(|likelihood| likelihood.lanes[to].0[at] > 0.0);
+                    let flow = lanes.0[lane] * p * f64::from(u8::from(counts));
+                    masses[to].increase(Lanes::one(simd, at, flow));
+                    touched[to / 64] |= u64::from(counts) << (to % 64);
                     words[to / 4096] |= 1 << (to / 64 % 64);
                 }
             }
@@ -82,33 +132,74 @@ impl Prediction {
         }
     }
 
+    /// Returns the regions reached.
     #[inline(always)]
-    fn by_tiles<S: Simd>(&mut self, simd: S, tiles: &Tiles, belief: &Vector) {
-        let (masses, distinct, mut reached) = (&mut self.masses[..], &tiles.distinct[..], 0u64);
+    fn by_tiles<S: Simd>(&mut self, simd: S, tiles: &Tiles, belief: &Vector) -> u64 {
+        let (masses, distinct, mut reached) = (&mut self.masses[..], &tiles.distinct[..], 0);
         for (first, run) in belief.view().runs() {
             let (places, reach) = tiles.leaving(first..first + run.len());
             reached |= reach;
-            for &Place { from, to, tile } in places {
-                let rows = &distinct[tile as usize];
-                let (Lanes(weights), mass) =
-                    (&run[from as usize - first], &mut masses[to as usize]);
-                let mut flow = rows[0].load(simd) * weights[0];
-                for lane in 1..WIDTH {
-                    flow = rows[lane].load(simd).mul_add_precise(weights[lane], flow);
+            if let Some(diagonal) = tiles.diagonal.get(first..first + run.len()) {
+                let (mut held, mut rows) =
+                    (diagonal[0], load(simd, &distinct[diagonal[0] as usize]));
+                for ((weights, mass), &piece) in run.iter().zip(&mut masses[first..]).zip(diagonal)
+                {
+                    if piece != held {
+                        (held, rows) = (piece, load(simd, &distinct[piece as usize]));
+                    }
+                    add_flow(mass, weights, rows);
                 }
-                mass.increase(flow);
+            }
+            for &Place { from, to, piece } in &tiles.places[places] {
+                let weights = &run[from as usize / WIDTH - (first + MARGIN / WIDTH)];
+                add_flow(&mut masses[to as usize], weights, load(simd, &distinct[piece as usize]));
             }
         }
-        let region = region(masses.len());
-        for run in runs(reached) {
-            self.spans.push(run.start * region..(run.end * region).min(masses.len()));
+        reached
+    }
+
+    /// Returns the regions reached.
+    #[inline(always)]
+    fn by_strokes<S: Simd>(&mut self, simd: S, strokes: &Strokes, belief: &Vector) -> u64 {
+        let (masses, distinct) = (self.masses.as_chunks_mut::<STROKE>().0, &strokes.distinct[..]);
+        let (source, mut reached, mut done) = (&mut self.source[..], 0, 0);
+        let (copy, _) = source.as_chunks_mut::<WIDTH>();
+        // Strokes read no further than a margin on either side of a run.
+        for (first, run) in belief.view().runs() {
+            copy[first..][..STROKE].fill([0.0; WIDTH]);
+            copy[first + STROKE + run.len()..][..STROKE].fill([0.0; WIDTH]);
         }
+        for (first, run) in belief.view().runs() {
+            for (copy, lanes) in copy[first + STROKE..].iter_mut().zip(run) {
+                lanes.load(simd).store_array(copy);
+            }
+        }
+        for (first, run) in belief.view().runs() {
+            let (places, reach) = strokes.leaving(first..first + run.len());
+            reached |= reach;
+            // A stroke may span the gap between two runs.
+            for &Place { from, to, piece } in &strokes.places[places.start.max(done)..places.end] {
+                let weights = source[from as usize..from as usize + MARGIN].as_chunks().0;
+                let (stroke, masses) = (&distinct[piece as usize], &mut masses[to as usize]);
+                for lane in 0..STROKE {
+                    let weights = f64x4::load_array_ref(simd, &weights[lane]);
+                    masses[lane].store(
+                        stroke[lane].load(simd).mul_add_precise(weights, masses[lane].load(simd)),
+                    );
+                }
+            }
+            done = places.end;
+        }
+
+        reached
     }
 
     #[inline(always)]
     fn by_panels<S: Simd>(&mut self, simd: S, panels: &[[Tile; PANEL]], belief: &Vector) {
-        let blocks = self.masses.len();
-        for (masses, panel) in self.masses.chunks_mut(PANEL).zip(panels.chunks(blocks)) {
+        let blocks = self.blocks;
+        for (masses, panel) in
+            self.masses.as_chunks_mut::<PANEL>().0.iter_mut().zip(panels.chunks(blocks))
+        {
             // Two sums for each block, since one would wait for each addition to finish.
             let mut sums = [[f64x4::splat(simd, 0.0); 2]; PANEL];
             for (block, Lanes(weights)) in belief.view().by_block() {
@@ -125,38 +216,21 @@ impl Prediction {
         }
         self.spans.push(0..blocks);
     }
+}
 
-    /// Draws a state: its lane first, then its block, so that the scan is a quarter as long.
-    #[inline(always)]
-    pub fn draw<S: Simd>(&self, simd: S, rng: &mut Rng) -> usize {
-        let mut total = f64x4::splat(simd, 0.0);
-        for span in &self.spans {
-            for mass in &self.masses[span.clone()] {
-                total += mass.load(simd);
-            }
-        }
-        let below = [0.0, total[0], total[0] + total[1], total[0] + total[1] + total[2]];
-        let drawn = rng.uniform() * (below[3] + total[3]);
-        let lane = below[1..].iter().map(|&b| usize::from(b <= drawn)).sum::<usize>() % WIDTH;
-        let mut left = drawn - below[lane];
-        for span in &self.spans {
-            for (block, mass) in span.clone().zip(&self.masses[span.clone()]) {
-                left -= mass.0[lane];
-                if left < 0.0 {
-                    return block * WIDTH + lane;
-                }
-            }
-        }
-        self.last_possible()
-    }
+#[inline(always)]
+fn load<S: Simd>(simd: S, [a, b, c, d]: &Tile) -> [f64x4<S>; WIDTH] {
+    [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
+}
 
-    /// Where a draw falls when rounding carries it past the end.
-    #[cold]
-    fn last_possible(&self) -> usize {
-        (0..self.masses.len() * WIDTH)
-            .rfind(|state| self.masses[state / WIDTH].0[state % WIDTH] > 0.0)
-            .unwrap_or(0)
+/// Adds the `rows` of a tile to `mass`, each times its weight.
+#[inline(always)]
+fn add_flow<S: Simd>(mass: &mut Lanes, Lanes(weights): &Lanes, rows: [f64x4<S>; WIDTH]) {
+    let mut flow = rows[0] * weights[0];
+    for lane in 1..WIDTH {
+        flow = rows[lane].mul_add_precise(weights[lane], flow);
     }
+    mass.increase(flow);
 }
 
 /// The runs of set bits, in increasing order.

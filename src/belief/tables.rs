@@ -1,6 +1,7 @@
 //! A model's emissions and rewards, cut to the blocks of a [`Vector`](crate::mdp::Vector) so that
 //! the filter works on four states at a time, and its rows in a form to draw from.
 
+use super::pieces::region;
 use crate::mdp::lanes::{Lanes, WIDTH};
 use crate::mdp::successors::Successors;
 use crate::model::Pomdp;
@@ -15,15 +16,27 @@ pub struct Tables {
     observations: usize,
     /// By action, observation and block.
     likelihoods: Vec<Lanes>,
+    /// By action and observation.
+    regions: Vec<u64>,
     /// The observations that some state of a block can show, and where those of each action and
     /// block begin.
     emitted: Vec<u32>,
     starts: Vec<u32>,
+    /// By action.
+    noisy: Vec<bool>,
     /// By action and block; none for an action that never pays.
     rewards: Vec<Option<Vec<Lanes>>>,
     /// The rows of `P` and of `O`, for drawing from.
     pub moves: Successors<u32>,
     pub signals: Successors<u32>,
+}
+
+/// `O_a(·, z)`.
+#[derive(Clone, Copy)]
+pub struct Likelihood<'a> {
+    pub lanes: &'a [Lanes],
+    /// One bit for each [`region`] in which it is not all zero.
+    pub regions: u64,
 }
 
 impl Tables {
@@ -48,6 +61,7 @@ impl Tables {
             }
         }
         this.likelihoods = vec![Lanes::ZERO; cells];
+        this.regions = vec![0; actions * observations];
         (0..actions).for_each(|action| this.add_action(model, action));
         Some(this)
     }
@@ -58,8 +72,9 @@ impl Tables {
             for (lane, state) in (block * WIDTH..model.states().len()).take(WIDTH).enumerate() {
                 rewards.0[lane] = model.expected_reward(action, state);
                 for (z, p) in model.emission(action, state).iter() {
-                    self.likelihoods[(action * self.observations + z) * self.blocks + block].0
-                        [lane] = p;
+                    let column = action * self.observations + z;
+                    self.likelihoods[column * self.blocks + block].0[lane] = p;
+                    self.regions[column] |= 1 << (block / region(self.blocks));
                     emitted.push(z as u32);
                 }
             }
@@ -68,6 +83,10 @@ impl Tables {
             self.emitted.append(&mut emitted);
             self.starts.push(self.emitted.len() as u32);
         }
+        let regions = &self.regions[action * self.observations..][..self.observations];
+        let shown = regions.iter().filter(|&&regions| regions != 0).count();
+        let pairs = self.emitted.len() - self.starts[action * self.blocks] as usize;
+        self.noisy.push(2 * pairs > shown * self.blocks && 8 * shown > self.observations);
         self.rewards.push(rewards.iter().any(|lanes| !lanes.is_zero()).then_some(rewards));
     }
 
@@ -75,6 +94,12 @@ impl Tables {
     #[inline(always)]
     pub fn row(&self, action: usize, state: usize) -> usize {
         state * self.actions + action
+    }
+
+    /// Whether most blocks can show most of the observations that any can after `action`.
+    #[inline(always)]
+    pub fn is_noisy(&self, action: usize) -> bool {
+        self.noisy[action]
     }
 
     /// The observations that some state of `block` can show after `action`, with their likelihoods.
@@ -86,10 +111,14 @@ impl Tables {
         emitted.iter().map(move |&z| (z, &likelihoods[z as usize * blocks]))
     }
 
-    /// `O_a(·, z)`.
     #[inline(always)]
-    pub fn likelihood(&self, action: usize, observation: usize) -> &[Lanes] {
-        &self.likelihoods[(action * self.observations + observation) * self.blocks..][..self.blocks]
+    pub fn likelihood(&self, action: usize, observation: usize) -> Likelihood<'_> {
+        assert!(observation < self.observations, "there is no observation {observation}");
+        let column = action * self.observations + observation;
+        Likelihood {
+            lanes: &self.likelihoods[column * self.blocks..][..self.blocks],
+            regions: self.regions[column],
+        }
     }
 
     /// The expected reward of `action` in each state, unless it is always 0.

@@ -46,15 +46,12 @@ impl<'a> Player<'a> {
             if step % 1024 == 0 {
                 monitor.proceed()?;
             }
-            let (action, reward) = self.memory.recall(&self.state, || {
-                let action = self.actor.act(&self.state, rng);
-                (action, self.simulator.reward(&self.state, action))
-            });
+            let action = self.memory.recall(&self.state, || self.actor.act(&self.state, rng));
+            let (reward, goes_on) =
+                self.simulator.advance(&self.state, action, step > 0, rng, &mut self.next);
             total += weight * reward;
             weight *= discount;
-            let advance = if step == 0 { Simulator::step } else { Simulator::step_on };
-            let lasts = weight >= f64::MIN_POSITIVE;
-            if !lasts || !advance(&mut *self.simulator, &self.state, action, rng, &mut self.next) {
+            if !goes_on || weight < f64::MIN_POSITIVE {
                 break;
             }
             let stayed = self.deterministic && identical(&self.state, &self.next);
@@ -84,10 +81,10 @@ fn identical(a: &Vector, b: &Vector) -> bool {
     a.lanes == b.lanes && a.blocks == b.blocks
 }
 
-/// The action and the reward in states seen lately. States must match bit for bit, so what is
+/// The action in states seen lately. States must match bit for bit, so what is
 /// remembered changes the time that an episode takes and nothing else.
 struct Memory {
-    slots: Vec<(Vector, Option<(usize, f64)>)>,
+    slots: Vec<(Vector, Option<usize>)>,
     /// Rises with a hit and falls with a miss. Where states seldom recur it runs out, and the
     /// memory is left alone.
     credit: usize,
@@ -99,7 +96,7 @@ impl Memory {
         Self { slots: vec![Default::default(); slots], credit: 2 * slots }
     }
 
-    fn recall(&mut self, state: &Vector, decide: impl FnOnce() -> (usize, f64)) -> (usize, f64) {
+    fn recall(&mut self, state: &Vector, decide: impl FnOnce() -> usize) -> usize {
         if self.credit == 0 || state.blocks.len() > LONGEST {
             return decide();
         }

@@ -80,6 +80,12 @@ fn differences<S: Simd, const SQUARED: bool>(simd: S, x: &Vector, y: &Vector) ->
             sum += if SQUARED { difference * difference } else { difference.abs() };
         }};
     }
+    if own == other {
+        for (x, y) in xs.iter().zip(ys) {
+            add!(x.load(simd) - y.load(simd));
+        }
+        return sum.reduce_sum();
+    }
     // Supports come in runs, and a loop for each kind of run is well predicted.
     while i < xs.len() || j < ys.len() {
         for ((a, x), (b, y)) in own[i..].iter().zip(&xs[i..]).zip(other[j..].iter().zip(&ys[j..])) {

@@ -20,25 +20,27 @@ impl Pool {
     /// Adds to the weight of a state, and returns its number.
     pub fn add(&mut self, state: &Vector, weight: f64) -> usize {
         let fingerprint = state.fingerprint();
-        let number = self.lookup(fingerprint, state).unwrap_or_else(|| {
-            self.numbers.entry(fingerprint).or_insert(self.states.len());
-            self.states.push(state.clone());
-            self.weights.push(0.0);
-            self.states.len() - 1
-        });
+        let known = self.numbers.get(&fingerprint).copied();
+        let number =
+            known.filter(|&number| self.states[number].is_same(state)).unwrap_or_else(|| {
+                self.numbers.entry(fingerprint).or_insert(self.states.len());
+                self.states.push(state.clone());
+                self.weights.push(0.0);
+                self.states.len() - 1
+            });
         self.weights[number] += weight;
         number
     }
 
-    /// The number of a state that was added.
+    /// The only number that a state can have, if it was added.
     #[inline]
-    pub fn find(&self, state: &Vector) -> Option<usize> {
-        self.lookup(state.fingerprint(), state)
+    pub fn candidate(&self, state: &Vector) -> Option<usize> {
+        self.numbers.get(&state.fingerprint()).copied()
     }
 
-    #[inline]
-    fn lookup(&self, fingerprint: u64, state: &Vector) -> Option<usize> {
-        self.numbers.get(&fingerprint).copied().filter(|&number| self.states[number].is_same(state))
+    /// Whether a state was added.
+    pub fn holds(&self, state: &Vector) -> bool {
+        self.candidate(state).is_some_and(|number| self.states[number].is_same(state))
     }
 
     /// Adds up to `more` states to `anchors`: again and again the one with the largest weight

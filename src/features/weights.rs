@@ -91,17 +91,14 @@ impl Weights {
         features: View,
         first: usize,
     ) -> [f64x4<S>; N] {
+        if N == self.actions {
+            return features.products(simd, self.lanes.as_chunks().0);
+        }
         let mut sums = [f64x4::splat(simd, 0.0); N];
-        let (lanes, actions) = (&self.lanes[..], self.actions);
-        assert!(first < actions && N <= actions - first);
-        for (block, run) in features.runs() {
-            let mut rows = &lanes[block * actions..];
-            for features in run {
-                let row;
-                (row, rows) = rows.split_at(actions);
-                for (sum, weights) in sums.iter_mut().zip(&row[first..][..N]) {
-                    *sum = features.load(simd).mul_add_precise(weights.load(simd), *sum);
-                }
+        for (block, features) in features.by_block() {
+            let place = self.place(block, first);
+            for (sum, weights) in sums.iter_mut().zip(&self.lanes[place..place + N]) {
+                *sum = features.load(simd).mul_add_precise(weights.load(simd), *sum);
             }
         }
         sums

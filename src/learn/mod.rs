@@ -68,4 +68,4 @@ pub use step_size::StepSize;
 pub use summary::{Chain, Model, Summary, Traced};
 
 /// Goes up whenever the same settings and seed would give other numbers.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;

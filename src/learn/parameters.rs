@@ -96,22 +96,18 @@ impl Parameters {
         let (stride, error) = (self.theta.place(1, 0), f64x4::splat(simd, change.error));
         let theta = &mut self.theta.lanes[..];
         let experience = &mut self.experience[..theta.len()];
-        for (block, run) in weights.runs() {
-            for (at, lanes) in run.iter().enumerate() {
-                let (place, weights) = ((block + at) * stride + change.action, lanes.load(simd));
-                let Experience { counts, step_sizes } = &mut experience[place];
-                counts.increase(weights.abs());
-                if change.traced {
-                    self.eligible.extend(
-                        (self.traces[place].is_zero() && !lanes.is_zero()).then_some(place),
-                    );
-                    self.traces[place].increase(weights);
-                } else {
-                    let old = theta[place].load(simd);
-                    let error = if change.less_own_value { error - old } else { error };
-                    theta[place]
-                        .store((step_sizes.load(simd) * weights).mul_add_precise(error, old));
-                }
+        for (block, lanes) in weights.by_block() {
+            let (place, weights) = (block * stride + change.action, lanes.load(simd));
+            let Experience { counts, step_sizes } = &mut experience[place];
+            counts.increase(weights.abs());
+            if change.traced {
+                self.eligible
+                    .extend((self.traces[place].is_zero() && !lanes.is_zero()).then_some(place));
+                self.traces[place].increase(weights);
+            } else {
+                let old = theta[place].load(simd);
+                let error = if change.less_own_value { error - old } else { error };
+                theta[place].store((step_sizes.load(simd) * weights).mul_add_precise(error, old));
             }
         }
     }

@@ -70,8 +70,7 @@ impl Evidence<'_> {
             .flat_map(|verdict| &verdict.resets);
         let mut reset_to = Pool::default();
         resets.for_each(|reset| _ = reset_to.add(&reset.belief, 1.0));
-        let is_atom =
-            |anchor: &Vector| visited.find(anchor).or_else(|| reset_to.find(anchor)).is_some();
+        let is_atom = |anchor: &Vector| visited.holds(anchor) || reset_to.holds(anchor);
         let mut fed: Vec<_> = anchors.iter().map(is_atom).collect();
         if !sharp {
             let kernel = self

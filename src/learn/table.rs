@@ -50,7 +50,7 @@ impl Quad {
             Self { rows, weights, rest: Box::default() }
         });
         let first = quads.next().unwrap_or_default();
-        Self { rest: quads.collect(), ..first }
+        if kept > 4 { Self { rest: quads.collect(), ..first } } else { first }
     }
 
     #[inline(always)]

@@ -3,9 +3,9 @@
 use crate::mdp::{Simulator, Vector};
 
 /// Successors less likely than this are pooled.
-const RARE: f64 = 0.04;
+const RARE: f64 = 0.1;
 
-/// Lets one rare successor stand for those before it, so that no step has more than 26.
+/// Lets one rare successor stand for those before it, so that no step has more than 11.
 pub struct Thinned<'a> {
     simulator: Box<dyn Simulator + 'a>,
     /// The likeliest successor of the present pool.

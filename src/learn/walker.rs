@@ -95,23 +95,29 @@ impl<'a> Walker<'a> {
     fn simulate(&mut self, here: Place, action: usize) -> (f64, Place) {
         let rng = &mut self.rng;
         let (nodes, [first, second]) = (&self.course.graph.nodes, &mut self.buffers);
+        // Features are read anyway, whereas a node's own copy would be one more wait for memory.
+        let state_of = |node| match self.own_features {
+            true => self.course.sites.features(node),
+            false => nodes.states[node].view(),
+        };
         let (state, (next, site), buffer) = match here {
-            Place::Node(node) => (&nodes.states[node], first, 0),
+            Place::Node(node) => {
+                second.0.set(state_of(node));
+                (&second.0, first, 0)
+            }
             Place::Buffer(1) => (&second.0, first, 0),
             _ => (&first.0, second, 1),
         };
-        let reward = self.simulator.reward(state, action);
-        let goes_on = match here {
-            Place::Node(_) => self.simulator.step(state, action, rng, next),
-            _ => self.simulator.step_on(state, action, rng, next),
-        };
+        let follows = matches!(here, Place::Buffer(_));
+        let (reward, goes_on) = self.simulator.advance(state, action, follows, rng, next);
         if !goes_on {
             return (reward, Place::End);
         }
         // Looking up a long state costs more than features that are only the state again.
         if self.course.rejoins
             && (next.blocks.len() <= 4 || !self.own_features)
-            && let Some(node) = nodes.find(next)
+            && let Some(node) = nodes.candidate(next)
+            && state_of(node).is_same(next.view())
         {
             return (reward, Place::Node(node));
         }

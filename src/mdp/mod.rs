@@ -99,9 +99,17 @@ pub trait Simulator: Send {
         left < 0.0
     }
 
-    /// [`step`](Self::step), from the very state that this simulator drew last. The law is the
-    /// same, but a simulator may have kept something that makes the draw cheaper.
-    fn step_on(&mut self, state: &Vector, action: usize, rng: &mut Rng, next: &mut Vector) -> bool {
-        self.step(state, action, rng, next)
+    /// The [`reward`](Self::reward) and a [`step`](Self::step). The caller may say that it `goes_on`
+    /// from the very state that this simulator drew last. The law is the same, but a simulator may
+    /// have kept something that makes the draw cheaper.
+    fn advance(
+        &mut self,
+        state: &Vector,
+        action: usize,
+        _goes_on: bool,
+        rng: &mut Rng,
+        next: &mut Vector,
+    ) -> (f64, bool) {
+        (self.reward(state, action), self.step(state, action, rng, next))
     }
 }

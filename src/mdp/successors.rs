@@ -13,6 +13,8 @@ pub struct Successors<T> {
     slots: Vec<Slot>,
     probabilities: Vec<f64>,
     pub outcomes: Vec<T>,
+    /// While a row is closed: its shares of a slot, and the outcomes with less than one and more.
+    scratch: (Vec<f64>, [Vec<usize>; 2]),
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +60,7 @@ impl<T> Default for Successors<T> {
             slots: Vec::new(),
             probabilities: Vec::new(),
             outcomes: Vec::new(),
+            scratch: Default::default(),
         }
     }
 }
@@ -87,17 +90,21 @@ impl<T: Outcome> Successors<T> {
         let label = |k: usize| self.outcomes[first + k].label((first + k) as u32);
         self.slots.extend((0..count).map(|k| Slot { keep: u32::MAX, labels: [label(k); 2] }));
         if count > 1 {
-            let mut shares: Vec<_> =
-                self.probabilities[first..].iter().map(|p| p * count as f64).collect();
-            let (mut small, mut large): (Vec<_>, Vec<_>) =
-                (0..count).partition(|&k| shares[k] < 1.0);
+            let (shares, [small, large]) = &mut self.scratch;
+            shares.clear();
+            small.clear();
+            large.clear();
+            for (k, p) in self.probabilities[first..].iter().enumerate() {
+                shares.push(p * count as f64);
+                if shares[k] < 1.0 { &mut *small } else { &mut *large }.push(k);
+            }
             while let (Some(poor), Some(rich)) = (small.pop(), large.pop()) {
                 self.slots[first + poor] = Slot {
                     keep: (shares[poor] * 4294967296.0) as u32,
                     labels: [label(poor), label(rich)],
                 };
                 shares[rich] -= 1.0 - shares[poor];
-                if shares[rich] < 1.0 { &mut small } else { &mut large }.push(rich);
+                if shares[rich] < 1.0 { &mut *small } else { &mut *large }.push(rich);
             }
         }
         ends

@@ -2,7 +2,10 @@
 
 use std::hash::Hasher;
 
+use fearless_simd::{f64x4, prelude::*};
+
 use super::lanes::{Lanes, WIDTH};
+use crate::Rng;
 
 /// A sparse vector whose length is left open: entries that were never set are 0.
 ///
@@ -93,18 +96,29 @@ impl Vector {
         self.lanes.iter_mut().for_each(|lanes| *lanes = *lanes * factor);
     }
 
-    /// The inner product with a `dense` vector, which must be as long.
+    /// Draws an index in proportion to its entry, none of which may be negative.
+    /// It draws the lane first and then the block, so that the scan is a quarter as long.
     #[inline(always)]
-    pub(crate) fn dot(&self, dense: &[Lanes]) -> f64 {
-        self.by_block().fold(Lanes::ZERO, |sum, (block, lanes)| sum + lanes * dense[block]).sum()
+    pub(crate) fn draw(&self, rng: &mut Rng) -> Option<usize> {
+        let Lanes([a, b, c, d]) = self.lanes.iter().fold(Lanes::ZERO, |sum, &lanes| sum + lanes);
+        let below = [0.0, a, a + b, a + b + c];
+        let drawn = rng.uniform() * (below[3] + d);
+        let lane = below[1..].iter().map(|&b| usize::from(b <= drawn)).sum::<usize>() % WIDTH;
+        let mut left = drawn - below[lane];
+        for (block, lanes) in self.view().by_block() {
+            left -= lanes.0[lane];
+            if left < 0.0 {
+                return Some(block * WIDTH + lane);
+            }
+        }
+        // Rounding has carried the draw past the end.
+        self.iter().last().map(|(index, _)| index)
     }
 
     /// Whether both have the same support and agree to 1e-9, which is when two beliefs count as
     /// one: bitwise equality would split a belief by the rounding of the path that led to it.
     pub fn is_same(&self, other: &Self) -> bool {
-        let agree = |(&a, &b): (&f64, &f64)| (a == 0.0) == (b == 0.0) && (a - b).abs() <= 1e-9;
-        self.blocks == other.blocks
-            && self.lanes.iter().zip(&other.lanes).all(|(a, b)| a.0.iter().zip(&b.0).all(agree))
+        self.view().is_same(other.view())
     }
 
     /// A hash of the support and of the entries rounded to about 1e-12. Vectors that differ by
@@ -141,6 +155,13 @@ impl Vector {
         View { blocks: &self.blocks, lanes: &self.lanes }
     }
 
+    /// Replaces the contents by a view's, keeping the memory.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, view: View) {
+        view.blocks.clone_into(&mut self.blocks);
+        view.lanes.clone_into(&mut self.lanes);
+    }
+
     /// Appends a block beyond all those present, unless it is zero.
     #[inline(always)]
     pub(crate) fn push_block(&mut self, block: u32, lanes: Lanes) {
@@ -148,6 +169,22 @@ impl Vector {
             self.blocks.push(block);
             self.lanes.push(lanes);
         }
+    }
+
+    /// Mends a vector that was written with some blocks of zeros.
+    #[inline(always)]
+    pub(crate) fn drop_zero_blocks<S: Simd>(&mut self, simd: S) {
+        let (lanes, mut kept) = (&mut self.lanes[..], 0);
+        let blocks = &mut self.blocks[..lanes.len()];
+        for at in 0..lanes.len() {
+            // A zero block is overwritten by the next: a branch here would be mispredicted.
+            let entries = lanes[at].load(simd);
+            blocks[kept] = blocks[at];
+            lanes[kept].store(entries);
+            kept += usize::from(entries.simd_ne(0.0).any_true());
+        }
+        self.blocks.truncate(kept);
+        self.lanes.truncate(kept);
     }
 
     /// Replaces the contents by these increasing blocks, leaving out those that are zero.
@@ -182,6 +219,69 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn by_block(self) -> impl Iterator<Item = (usize, &'a Lanes)> + Clone {
         self.blocks.iter().map(|&block| block as usize).zip(self.lanes)
+    }
+
+    /// See [`Vector::is_same`].
+    #[inline(always)]
+    pub fn is_same(self, other: Self) -> bool {
+        let agree = |(&a, &b): (&f64, &f64)| ((a == 0.0) == (b == 0.0)) & ((a - b).abs() <= 1e-9);
+        let same = |((i, a), (j, b)): ((usize, &Lanes), (usize, &Lanes))| {
+            a.0.iter().zip(&b.0).fold(i == j, |all, pair| all & agree(pair))
+        };
+        self.blocks.len() == other.blocks.len() && self.by_block().zip(other.by_block()).all(same)
+    }
+
+    /// The inner product with a `dense` vector, which must be as long.
+    #[inline(always)]
+    pub fn dot<S: Simd>(self, simd: S, dense: &[Lanes]) -> f64 {
+        self.products::<S, 1>(simd, dense.as_chunks().0)[0].reduce_sum()
+    }
+
+    /// The inner products with `N` dense vectors that lie side by side, with the lanes not yet
+    /// added up.
+    #[inline(always)]
+    pub fn products<S: Simd, const N: usize>(self, simd: S, rows: &[[Lanes; N]]) -> [f64x4<S>; N] {
+        #[inline(always)]
+        fn add<S: Simd, const N: usize>(
+            sums: &mut [f64x4<S>; N],
+            lanes: f64x4<S>,
+            row: &[Lanes; N],
+        ) {
+            for (sum, other) in sums.iter_mut().zip(row) {
+                *sum = lanes.mul_add_precise(other.load(lanes.simd), *sum);
+            }
+        }
+        let mut sums = [f64x4::splat(simd, 0.0); N];
+        if !self.has_long_runs() {
+            for (block, lanes) in self.by_block() {
+                add(&mut sums, lanes.load(simd), &rows[block]);
+            }
+            return sums;
+        }
+        // Two sums for each, since one would wait for each addition to finish.
+        let mut others = sums;
+        for (first, run) in self.runs() {
+            let (pairs, odd) = run.as_chunks::<2>();
+            let rows = &rows[first..first + run.len()];
+            for (pair, rows) in pairs.iter().zip(rows.as_chunks::<2>().0) {
+                add(&mut sums, pair[0].load(simd), &rows[0]);
+                add(&mut others, pair[1].load(simd), &rows[1]);
+            }
+            if let ([lanes], [.., row]) = (odd, rows) {
+                add(&mut sums, lanes.load(simd), row);
+            }
+        }
+        for (sum, other) in sums.iter_mut().zip(others) {
+            *sum += other;
+        }
+        sums
+    }
+
+    /// Whether so few blocks are missing that a loop over [`runs`](Self::runs) pays.
+    #[inline(always)]
+    fn has_long_runs(self) -> bool {
+        let [first, .., last] = *self.blocks else { return false };
+        8 * (2 + (last - first) as usize - self.blocks.len()) <= self.blocks.len()
     }
 
     /// The runs of consecutive blocks, each with the number of its first. A loop over a run needs
@@ -230,8 +330,7 @@ impl Clone for Vector {
     /// Unlike the derived one, this reuses the memory.
     #[inline(always)]
     fn clone_from(&mut self, source: &Self) {
-        self.blocks.clone_from(&source.blocks);
-        self.lanes.clone_from(&source.lanes);
+        self.set(source.view());
     }
 }
 

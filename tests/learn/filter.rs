@@ -89,7 +89,7 @@ fn drawn_beliefs_have_the_law_of_the_branches() {
     let (start, mut first, mut second) = (model.start(), Vector::default(), Vector::default());
     for _ in 0..200_000 {
         simulator.step(&start, 0, &mut rng, &mut first);
-        simulator.step_on(&first, 1, &mut rng, &mut second);
+        simulator.advance(&first, 1, true, &mut rng, &mut second);
         law.iter_mut().find(|(_, belief, _)| belief.is_same(&second)).unwrap().2 += 1.0 / 200_000.0;
     }
     law.iter().for_each(|&(probability, _, drawn)| assert_near(drawn, probability, 0.005));

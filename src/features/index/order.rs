@@ -71,7 +71,7 @@ impl Splitter<'_> {
                 }
             }
             for (key, at) in set.iter_mut() {
-                *key = points[*at].0.dot(direction);
+                *key = points[*at].0.view().dot(simd, direction);
             }
         });
         for &block in sample.iter().flat_map(|(point, _)| &point.blocks) {

@@ -1,0 +1,189 @@
+//! The filter's second half: weighing a prediction by `O_a(·, z)`. Each function returns or passes
+//! on the observation's probability, and leaves the prediction zero.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x4, prelude::*};
+
+use super::prediction::Prediction;
+use super::tables::Tables;
+use crate::mdp::Vector;
+use crate::mdp::lanes::{Lanes, WIDTH, ones};
+use crate::model::Pomdp;
+
+/// Is given an observation, its probability and the belief after it.
+pub type Visit<'a> = dyn FnMut(usize, f64, &Vector) + 'a;
+
+/// Writes the belief after an observation of this `likelihood`. Only the `last` one for a
+/// prediction sets that to zero.
+#[inline(always)]
+pub fn correct<S: Simd>(
+    simd: S,
+    prediction: &mut Prediction,
+    likelihood: &[Lanes],
+    last: bool,
+    next: &mut Vector,
+) -> f64 {
+    let (masses, spans) = (&mut prediction.masses[..], &prediction.spans[..]);
+    let room = spans.iter().map(Range::len).sum();
+    next.blocks.resize(room, 0);
+    next.lanes.resize(room, Lanes::ZERO);
+    let (zero, mut done) = (f64x4::splat(simd, 0.0), 0);
+    let (mut totals, mut other, mut gaps) = (zero, zero, 0);
+    for span in spans {
+        let places = done..done + span.len();
+        for (number, block) in (span.start as u32..).zip(&mut next.blocks[places.clone()]) {
+            *block = number;
+        }
+        let factors = masses[span.clone()].iter_mut().zip(&likelihood[span.clone()]);
+        for (product, (mass, likelihood)) in next.lanes[places].iter_mut().zip(factors) {
+            let joint = mass.load(simd) * likelihood.load(simd);
+            product.store(joint);
+            if last {
+                mass.store(zero);
+            }
+            // Two sums in turn, since one would wait for each addition to finish.
+            (totals, other) = (other, totals + joint);
+            gaps |= joint.simd_ne(0.0).to_bitmask().wrapping_sub(1);
+        }
+        done += span.len();
+    }
+    // Only a block without a bit has borrowed from beyond its lanes.
+    if gaps >> WIDTH != 0 {
+        next.drop_zero_blocks(simd);
+    }
+    normalise(totals + other, next)
+}
+
+/// The same for a model without tables.
+#[inline(always)]
+pub fn correct_by_rows<S: Simd>(
+    simd: S,
+    prediction: &mut Prediction,
+    model: &Pomdp,
+    (action, observation): (usize, usize),
+    next: &mut Vector,
+) -> f64 {
+    let mut totals = f64x4::splat(simd, 0.0);
+    next.clear();
+    for block in prediction.spans.iter().cloned().flatten() {
+        let masses = std::mem::take(&mut prediction.masses[block]).load(simd);
+        let mut likelihood = f64x4::splat(simd, 0.0);
+        for lane in ones(masses.simd_ne(0.0).to_bitmask()) {
+            let row = model.emission(action, block * WIDTH + lane);
+            likelihood += Lanes::one(simd, lane, row.get(observation));
+        }
+        next.push_block(block as u32, Lanes((masses * likelihood).to_array()));
+        totals += masses * likelihood;
+    }
+    normalise(totals, next)
+}
+
+/// Buffers for correcting by every observation.
+#[derive(Clone, Default)]
+pub struct Branches {
+    /// The unnormalised belief after each observation; empty between calls.
+    beliefs: Vec<Vector>,
+    seen: Vec<u32>,
+    next: Vector,
+}
+
+impl Branches {
+    /// Visits each possible observation, in increasing order.
+    #[inline(always)]
+    pub fn visit<S: Simd>(
+        &mut self,
+        simd: S,
+        prediction: &mut Prediction,
+        (model, tables): (&Pomdp, Option<&Tables>),
+        action: usize,
+        visit: &mut Visit,
+    ) {
+        if let Some(tables) = tables.filter(|tables| tables.is_noisy(action)) {
+            prediction.trim(simd);
+            for z in 0..model.observations().len() {
+                let likelihood = tables.likelihood(action, z);
+                if likelihood.regions == 0 {
+                    continue;
+                }
+                let probability =
+                    correct(simd, prediction, likelihood.lanes, false, &mut self.next);
+                if probability > 0.0 {
+                    visit(z, probability, &self.next);
+                }
+            }
+            for span in &prediction.spans {
+                prediction.masses[span.clone()].fill(Lanes::ZERO);
+            }
+            return;
+        }
+        self.deal(simd, prediction, (model, tables), action);
+        for z in self.seen.drain(..) {
+            let (branch, mut totals) = (&mut self.beliefs[z as usize], f64x4::splat(simd, 0.0));
+            for lanes in &branch.lanes {
+                totals += lanes.load(simd);
+            }
+            let probability = normalise(totals, branch);
+            if probability > 0.0 {
+                visit(z as usize, probability, branch);
+            }
+            branch.clear();
+        }
+    }
+
+    /// Deals each block out to the observations that it can show.
+    #[inline(always)]
+    fn deal<S: Simd>(
+        &mut self,
+        simd: S,
+        prediction: &mut Prediction,
+        (model, tables): (&Pomdp, Option<&Tables>),
+        action: usize,
+    ) {
+        let Self { beliefs: branches, seen, .. } = self;
+        branches.resize_with(model.observations().len(), Vector::default);
+        for block in prediction.spans.iter().cloned().flatten() {
+            let masses = std::mem::take(&mut prediction.masses[block]);
+            if let Some(tables) = tables.as_ref().filter(|_| !masses.is_zero()) {
+                for (z, likelihood) in tables.emitted(action, block) {
+                    let joint = masses.load(simd) * likelihood.load(simd);
+                    if joint.simd_ne(0.0).any_true() {
+                        let branch = &mut branches[z as usize];
+                        if branch.blocks.is_empty() {
+                            seen.push(z);
+                        }
+                        branch.blocks.push(block as u32);
+                        branch.lanes.push(Lanes(joint.to_array()));
+                    }
+                }
+                continue;
+            }
+            for (state, mass) in (block * WIDTH..).zip(masses.0).filter(|&(_, mass)| mass > 0.0) {
+                for (z, p) in model.emission(action, state).iter() {
+                    seen.extend(branches[z].blocks.is_empty().then_some(z as u32));
+                    branches[z].add(state, mass * p);
+                }
+            }
+        }
+        seen.sort_unstable();
+    }
+}
+
+/// Divides a belief, whose lanes add up to these `totals`, by its sum, and returns that.
+#[inline(always)]
+fn normalise<S: Simd>(totals: f64x4<S>, belief: &mut Vector) -> f64 {
+    let (simd, sum) = (totals.simd, totals.reduce_sum());
+    // Multiplying may be a rounding off, whereas a lone state should get exactly 1; and the
+    // reciprocal of a subnormal number overflows.
+    if belief.lanes.len() == 1 || sum < f64::MIN_POSITIVE {
+        for lanes in &mut belief.lanes {
+            lanes.store(lanes.load(simd) / sum);
+        }
+    } else {
+        let reciprocal = 1.0 / sum;
+        for lanes in &mut belief.lanes {
+            lanes.store(lanes.load(simd) * reciprocal);
+        }
+    }
+    sum
+}
