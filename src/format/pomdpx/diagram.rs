@@ -8,12 +8,12 @@ use crate::format::DEEPEST;
 use crate::format::mistake::{Located, Reading};
 
 pub(super) fn read<N: Number>(
-    parameter: &Element,
+    parameter: Element,
     table: &mut Table<N>,
     context: &mut Context,
 ) -> Reading<()> {
     let (mut root, mut templates) = (None, FxHashMap::default());
-    for child in &parameter.children {
+    for child in parameter.children() {
         let repeated = match child.among(&["DAG", "SubDAGTemplate"])? {
             0 => root.replace(child),
             _ => {
@@ -22,7 +22,7 @@ pub(super) fn read<N: Number>(
             }
         };
         if repeated.is_some() {
-            return child.fail(format!("this <{}> is given twice", child.name));
+            return child.fail(format!("this <{}> is given twice", child.name()));
         }
     }
     let picks = vec![Pick::Any; table.slots.len()];
@@ -32,17 +32,18 @@ pub(super) fn read<N: Number>(
 struct Walk<'w, 'a, N> {
     table: &'w mut Table<N>,
     context: &'w mut Context<'a>,
-    templates: FxHashMap<String, &'w Element<'w>>,
+    templates: FxHashMap<String, Element<'w>>,
     /// What the path so far has tested.
     picks: Vec<Pick>,
 }
 
 impl<N: Number> Walk<'_, '_, N> {
     /// Follows the one child of a `DAG`, an `Edge` or a template.
-    fn inside(&mut self, holder: &Element, depth: usize) -> Reading<()> {
-        let [element] = &holder.children[..] else {
+    fn inside(&mut self, holder: Element, depth: usize) -> Reading<()> {
+        let mut children = holder.children();
+        let (Some(element), None) = (children.next(), children.next()) else {
             return holder
-                .fail(format!("<{}> holds one <Node>, <Terminal> or <SubDAG>", holder.name));
+                .fail(format!("<{}> holds one <Node>, <Terminal> or <SubDAG>", holder.name()));
         };
         if depth > DEEPEST {
             return element.fail(format!(
@@ -50,11 +51,11 @@ impl<N: Number> Walk<'_, '_, N> {
             ));
         }
         // A step costs as much time and memory as some tens of cells do.
-        self.context.expand(32 + self.picks.len(), element)?;
+        self.context.expand(32 + self.picks.len(), &element)?;
         match element.among(&["Node", "Terminal", "SubDAG"])? {
             0 => self.node(element, depth),
             1 => {
-                let number = N::parse(element.text.trim(), &mut self.context.numbers);
+                let number = N::parse(element.text().trim(), &mut self.context.numbers);
                 self.emit(element, number.or_else(|why| element.fail(why))?);
                 Ok(())
             }
@@ -62,23 +63,23 @@ impl<N: Number> Walk<'_, '_, N> {
         }
     }
 
-    fn node(&mut self, node: &Element, depth: usize) -> Reading<()> {
+    fn node(&mut self, node: Element, depth: usize) -> Reading<()> {
         let [name] = node.attributes(["var"])?;
         let (position, mut seen) = (self.position(node, name)?, FxHashSet::default());
-        for edge in &node.children {
+        for edge in node.children() {
             edge.among(&["Edge"])?;
             let [name] = edge.attributes(["val"])?;
             let value = self.value(edge, position, name)?;
             if !seen.insert(value) {
                 return edge.fail("this <Node> has two edges for one value");
             }
-            self.context.expand(8, edge)?;
+            self.context.expand(8, &edge)?;
             self.given(position, value, |walk| walk.inside(edge, depth + 1))?;
         }
         Ok(())
     }
 
-    fn shorthand(&mut self, element: &Element, depth: usize) -> Reading<()> {
+    fn shorthand(&mut self, element: Element, depth: usize) -> Reading<()> {
         let [kind, name, value, id] = element.attributes(["type", "var", "val", "idref"])?;
         let variables = self.context.variables;
         let certain = |walk: &mut Self| {
@@ -89,7 +90,7 @@ impl<N: Number> Walk<'_, '_, N> {
             "template" => {
                 let id = element.require(id, "idref")?;
                 match self.templates.get(&id) {
-                    Some(template) => self.inside(template, depth + 1),
+                    Some(&template) => self.inside(template, depth + 1),
                     None => element.fail(format!("no <SubDAGTemplate> here has the id `{id}`")),
                 }
             }
@@ -115,7 +116,7 @@ impl<N: Number> Walk<'_, '_, N> {
                     return element.fail("`persistent` needs the variable both before and after the step in its table");
                 };
                 for value in 0..variables.size(before) as u32 {
-                    self.context.expand(8 + self.picks.len(), element)?;
+                    self.context.expand(8 + self.picks.len(), &element)?;
                     self.given(first, value, |walk| walk.given(second, value, certain))?;
                 }
                 Ok(())
@@ -141,27 +142,27 @@ impl<N: Number> Walk<'_, '_, N> {
         Ok(())
     }
 
-    fn emit(&mut self, place: &Element, number: N) {
+    fn emit(&mut self, place: Element, number: N) {
         // Paths do not overlap, so a zero has nothing to erase.
         if !number.is_zero() {
             self.table.push_one(place, &self.picks, number);
         }
     }
 
-    fn position(&self, element: &Element, name: Option<String>) -> Reading<usize> {
+    fn position(&self, element: Element, name: Option<String>) -> Reading<usize> {
         let name = element.require(name, "var")?;
-        let slot = self.context.variables.find(&name, element)?;
+        let slot = self.context.variables.find(&name, &element)?;
         let position = self.table.slots.iter().position(|&other| other == slot);
         position.ok_or_else(|| {
             element.mistake(format!("`{name}` is neither the Var nor a Parent of this table"))
         })
     }
 
-    fn value(&self, element: &Element, position: usize, name: Option<String>) -> Reading<u32> {
+    fn value(&self, element: Element, position: usize, name: Option<String>) -> Reading<u32> {
         self.context.variables.value(
             self.table.slots[position],
             &element.require(name, "val")?,
-            element,
+            &element,
         )
     }
 }

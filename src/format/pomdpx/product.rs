@@ -18,7 +18,7 @@ pub(super) struct Product<'a> {
 impl<'a> Product<'a> {
     /// Reads a section that defines the variables of `group`.
     pub fn read(
-        section: Option<&Element>,
+        section: Option<Element>,
         group: Group,
         context: &mut Context<'a>,
         rescaled: &mut Rescaled,
@@ -26,7 +26,7 @@ impl<'a> Product<'a> {
         let variables = context.variables;
         let name = |slot: usize| &variables.slots[slot].name;
         let (mut waiting, mut defined) = (Vec::new(), Vec::new());
-        for element in section.iter().flat_map(|section| &section.children) {
+        for element in section.into_iter().flat_map(Element::children) {
             element.among(&["CondProb"])?;
             let table = Table::read(element, context)?;
             for (position, &slot) in table.slots.iter().enumerate() {
@@ -56,7 +56,7 @@ impl<'a> Product<'a> {
         if let (Some(&slot), Some(section)) =
             (open.iter().find(|slot| !defined.contains(slot)), section)
         {
-            return section.fail(format!("<{}> has no table for `{}`", section.name, name(slot)));
+            return section.fail(format!("<{}> has no table for `{}`", section.name(), name(slot)));
         }
         // In the order of declaration where that can be, as rows then come out sorted.
         waiting.sort_by_key(|factor| factor.defined[0]);

@@ -9,7 +9,7 @@ use super::product::Product;
 use super::table::{Context, Table};
 use super::tree::Tree;
 use super::variables::{Assignment, Group, Variables};
-use super::xml::{self, Element};
+use super::xml::{Document, Element};
 use crate::base::real;
 use crate::format::mistake::{Located, Reading};
 use crate::model::{
@@ -25,12 +25,13 @@ const SECTIONS: [&str; 7] = [
 ];
 
 pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
-    let root = xml::parse(text)?;
+    let document = Document::parse(text)?;
+    let root = document.root();
     root.among(&["pomdpx"])?;
     let [description, discount, declared, start, transitions, emissions, rewards] =
         root.parts(SECTIONS)?;
     let discount = discount.map(|element| {
-        real::parse(&element.text).and_then(check_discount).or_else(|why| element.fail(why))
+        real::parse(element.text()).and_then(check_discount).or_else(|why| element.fail(why))
     });
     let declared = root.require(declared, SECTIONS[2])?;
     let variables = &Variables::read(declared)?;
@@ -44,9 +45,13 @@ pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
     let start = Product::read(start, Group::Before, &mut context, &mut rescaled)?;
     let transitions = Product::read(transitions, Group::After, &mut context, &mut rescaled)?;
     let emissions = Product::read(emissions, Group::Observation, &mut context, &mut rescaled)?;
-    let functions = rewards.iter().flat_map(|section| &section.children);
+    let functions = rewards.into_iter().flat_map(Element::children);
     let functions: Vec<_> =
         functions.map(|element| Function::read(element, &mut context)).collect::<Reading<_>>()?;
+    let description = description.map_or("", |element| element.text()).to_owned();
+    let (declared, rewards) = (declared.span(), rewards.map(|section| section.span()));
+    // The model is about to take as much memory again.
+    drop(document);
     check_size(variables, &transitions, &emissions).or_else(|why| declared.fail(why))?;
 
     let [states, actions, observations] = variables.names();
@@ -71,7 +76,7 @@ pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
     };
     let (mut emission, mut step) = (filler(&emissions, Group::After), Assignment::new(variables));
     let built = Builder::new(name, states, actions, observations)
-        .description(description.map_or("", |element| &element.text))
+        .description(&description)
         .discount(discount.transpose()?)
         .numbers(context.numbers)
         .remarks(rescaled.remark().into_iter().collect())
@@ -99,8 +104,8 @@ pub(in crate::format) fn read(text: &str, name: &str) -> Reading<Pomdp> {
         })
         .try_build();
     built.map_err(|(place, message)| {
-        let element = rewards.filter(|_| place == Place::Rewards).unwrap_or(declared);
-        fault.take().unwrap_or_else(|| element.mistake(message))
+        let span = rewards.filter(|_| place == Place::Rewards).unwrap_or(declared);
+        fault.take().unwrap_or_else(|| span.mistake(message))
     })
 }
 
@@ -134,7 +139,7 @@ struct Function {
 }
 
 impl Function {
-    fn read(element: &Element, context: &mut Context) -> Reading<Self> {
+    fn read(element: Element, context: &mut Context) -> Reading<Self> {
         element.among(&["Func"])?;
         let (table, mut values) = (Table::<f64>::read(element, context)?, Vec::new());
         let tree = Tree::grow(&table, context, |applying, _| {

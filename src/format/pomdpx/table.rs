@@ -108,10 +108,10 @@ impl Context<'_> {
 }
 
 impl<N: Number> Table<N> {
-    pub fn read(element: &Element, context: &mut Context) -> Reading<Self> {
+    pub fn read(element: Element, context: &mut Context) -> Reading<Self> {
         let [defined, parents, parameter] = element.parts(["Var", "Parent", "Parameter"])?;
         let (mut slots, variables) = (Vec::new(), context.variables);
-        let mut add = |list: &Element| {
+        let mut add = |list: Element| {
             for word in list.words()? {
                 let slot = match variables.find(word.text, &word) {
                     Err(_) if word.text.eq_ignore_ascii_case("null") => continue,
@@ -140,7 +140,7 @@ impl<N: Number> Table<N> {
         let parameter = element.require(parameter, "Parameter")?;
         match parameter.attributes(["type"])?[0].as_deref().map(str::to_uppercase).as_deref() {
             None | Some("TBL") => {
-                parameter.children.iter().try_for_each(|entry| table.read_entry(entry, context))?
+                parameter.children().try_for_each(|entry| table.read_entry(entry, context))?
             }
             Some("DD") => diagram::read(parameter, &mut table, context)?,
             Some(other) => {
@@ -150,7 +150,7 @@ impl<N: Number> Table<N> {
         Ok(table)
     }
 
-    fn read_entry(&mut self, entry: &Element, context: &mut Context) -> Reading<()> {
+    fn read_entry(&mut self, entry: Element, context: &mut Context) -> Reading<()> {
         entry.among(&["Entry"])?;
         let [instance, probabilities, rewards] =
             entry.parts(["Instance", "ProbTable", "ValueTable"])?;
@@ -183,7 +183,7 @@ impl<N: Number> Table<N> {
             dashes.push(variables.size(slot));
             wanted = wanted.saturating_mul(variables.size(slot));
         }
-        let keyword = |keyword: &str| given.text.trim().eq_ignore_ascii_case(keyword);
+        let keyword = |keyword: &str| given.text().trim().eq_ignore_ascii_case(keyword);
         if keyword("identity") {
             if dashes.len() != 2 || dashes[0] != dashes[1] {
                 return instance.fail("`identity` needs two `-` for variables of the same size");
@@ -212,7 +212,7 @@ impl<N: Number> Table<N> {
                 true => ": write `-`, not `*`, where each value gets its own number",
                 false => "",
             };
-            let (instance_text, wanted) = (instance.text.trim(), counted(wanted, "number"));
+            let (instance_text, wanted) = (instance.text().trim(), counted(wanted, "number"));
             return instance.fail(format!(
                 "the instance `{instance_text}` takes {wanted} and has {found}{hint}"
             ));
@@ -221,13 +221,13 @@ impl<N: Number> Table<N> {
         Ok(())
     }
 
-    fn push(&mut self, place: &Element, picks: &[Pick], values: Values) {
+    fn push(&mut self, place: Element, picks: &[Pick], values: Values) {
         self.entries.push(Entry { at: place.span().start, values });
         self.picks.extend(picks);
     }
 
     /// Adds an entry that has no `-`.
-    pub fn push_one(&mut self, place: &Element, picks: &[Pick], value: N) {
+    pub fn push_one(&mut self, place: Element, picks: &[Pick], value: N) {
         self.push(place, picks, Values::Listed(self.values.len()));
         self.values.push(value);
     }

@@ -40,10 +40,10 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub fn read(section: &Element) -> Reading<Self> {
+    pub fn read(section: Element) -> Reading<Self> {
         let (mut slots, mut seen) = (Vec::new(), FxHashSet::default());
         let (mut sizes, mut observed_size) = ([1.0; 3], 1.0);
-        for (index, element) in section.children.iter().enumerate() {
+        for (index, element) in section.children().enumerate() {
             limits::check(index as f64 + 1.0, MOST, "or more variables")
                 .or_else(|why| element.fail(why))?;
             let kind = element.among(&["StateVar", "ActionVar", "ObsVar", "RewardVar"])?;
@@ -189,7 +189,7 @@ fn joint(mut variables: Vec<Variable>) -> Names {
     Names::product(variables)
 }
 
-fn flag(element: &Element, value: Option<String>) -> Reading<bool> {
+fn flag(element: Element, value: Option<String>) -> Reading<bool> {
     match value.map(|value| value.to_lowercase()).as_deref() {
         Some("true" | "1") => Ok(true),
         Some("false" | "0") | None => Ok(false),
@@ -197,7 +197,7 @@ fn flag(element: &Element, value: Option<String>) -> Reading<bool> {
     }
 }
 
-fn values(element: &Element, kind: usize) -> Reading<Names> {
+fn values(element: Element, kind: usize) -> Reading<Names> {
     let noun = ["state", "action", "observation"][kind];
     let names = match element.parts(["ValueEnum", "NumValues"])? {
         [Some(list), None] => {
@@ -215,7 +215,7 @@ fn values(element: &Element, kind: usize) -> Reading<Names> {
             names
         }
         [None, Some(count)] => {
-            let number = real::parse(&count.text).and_then(|n| limits::count(n, noun));
+            let number = real::parse(count.text()).and_then(|n| limits::count(n, noun));
             Names::counted(&noun[..1], number.or_else(|why| count.fail(why))?)
         }
         _ => return element.fail("a variable needs either a <ValueEnum> or a <NumValues>"),

@@ -2,26 +2,45 @@
 //!
 //! Namespaces are not looked at: POMDPs.jl writes `xmlns:=`, which a parser that did would refuse.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+use quick_xml::events::Event;
 use quick_xml::events::attributes::Attributes;
-use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::base::text::closest;
 use crate::format::DEEPEST;
 use crate::format::mistake::{Located, Reading};
 
+/// A large model has millions of elements, so they are kept small, and in the order of the file.
+pub(super) struct Document<'a> {
+    source: &'a str,
+    nodes: Vec<Node>,
+    /// The texts that are not one piece of the source.
+    joined: Vec<String>,
+}
+
+struct Node {
+    /// Where the start tag's `<` is, where its name ends, and where its attributes do.
+    tag: [u32; 3],
+    text: Text,
+    /// The node after its last descendant.
+    end: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Text {
+    Blank,
+    /// A range of the source.
+    Source(u32, u32),
+    /// A place in [`Document::joined`].
+    Joined(u32),
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Element<'a> {
-    pub name: &'a str,
-    /// The start tag after the name.
-    attributes: &'a str,
-    at: u32,
-    /// Where the text is, while it is one piece of the file.
-    text_at: u32,
-    pub text: Cow<'a, str>,
-    pub children: Box<[Element<'a>]>,
+    document: &'a Document<'a>,
+    index: usize,
 }
 
 /// A word of an element's text.
@@ -31,100 +50,132 @@ pub(super) struct Word<'a> {
     at: usize,
 }
 
-pub(super) fn parse(source: &str) -> Reading<Element<'_>> {
-    let mut reader = Reader::from_str(source);
-    reader.config_mut().allow_dangling_amp = true;
-    reader.config_mut().expand_empty_elements = true;
-    // Each open element comes with the place in `closed` where its children begin.
-    let (mut open, mut closed) = (Vec::<(Element, usize)>::new(), Vec::new());
-    loop {
-        let at = reader.buffer_position() as usize;
-        let event = reader.read_event().or_else(|error| {
-            let at = reader.error_position() as usize;
-            (at..at + 1).fail(format!("this is not valid XML: {error}"))
-        })?;
-        let piece = match event {
-            Event::Start(tag) => {
-                let element = Element::begin(source, at, &tag);
-                if open.len() >= DEEPEST {
-                    return element.fail(format!("this is nested more than {DEEPEST} deep"));
-                } else if open.is_empty() && !closed.is_empty() {
-                    return element
-                        .fail("a second document begins here, and a file holds one model");
+impl<'a> Document<'a> {
+    pub fn parse(source: &'a str) -> Reading<Self> {
+        let mut reader = Reader::from_str(source);
+        reader.config_mut().allow_dangling_amp = true;
+        reader.config_mut().expand_empty_elements = true;
+        let (mut this, mut open) = (Self { source, nodes: vec![], joined: vec![] }, Vec::new());
+        loop {
+            let at = reader.buffer_position() as usize;
+            let event = reader.read_event().or_else(|error| {
+                let at = reader.error_position() as usize;
+                (at..at + 1).fail(format!("this is not valid XML: {error}"))
+            })?;
+            match (event, open.last()) {
+                (Event::Start(tag), _) => {
+                    let (index, end) = (this.nodes.len(), at + 1 + tag.len());
+                    let tag = [at, end - tag.attributes_raw().len(), end].map(|at| at as u32);
+                    this.nodes.push(Node { tag, text: Text::Blank, end: 0 });
+                    let element = this.element(index);
+                    if open.len() >= DEEPEST {
+                        return element.fail(format!("this is nested more than {DEEPEST} deep"));
+                    } else if open.is_empty() && index > 0 {
+                        return element
+                            .fail("a second document begins here, and a file holds one model");
+                    }
+                    open.push(index);
                 }
-                open.push((element, closed.len()));
-                continue;
-            }
-            Event::End(_) => {
-                if let Some((element, first)) = open.pop() {
-                    let children = closed.drain(first..).collect();
-                    closed.push(Element { children, ..element });
+                (Event::End(_), Some(&index)) => {
+                    this.nodes[index].end = this.nodes.len() as u32;
+                    open.pop();
                 }
-                continue;
+                (Event::Text(text), Some(&index)) => this.add_text(index, &text, Some(at)),
+                (Event::CData(text), Some(&index)) => {
+                    this.add_text(index, &text, Some(at + "<![CDATA[".len()))
+                }
+                (Event::GeneralRef(name), Some(&index)) => {
+                    let written = format!("&{};", &*name);
+                    let meant = quick_xml::escape::unescape(&written);
+                    this.add_text(index, meant.as_deref().unwrap_or(&written), None);
+                }
+                (Event::Eof, Some(&index)) => {
+                    let name = this.element(index).name();
+                    return (source.len()..source.len())
+                        .fail(format!("the file is cut short: it ends inside <{name}>"));
+                }
+                (Event::Eof, None) if this.nodes.is_empty() => {
+                    return (0..0).fail("this is not XML: there is no <pomdpx> element");
+                }
+                (Event::Eof, None) => return Ok(this),
+                _ => {}
             }
-            Event::Text(text) => text.into_inner(),
-            Event::CData(text) => text.into_inner(),
-            Event::GeneralRef(name) => {
-                let written = format!("&{};", &*name);
-                quick_xml::escape::unescape(&written)
-                    .map_or(written.clone(), Cow::into_owned)
-                    .into()
-            }
-            Event::Eof => break,
-            _ => continue,
-        };
-        match open.last_mut() {
-            Some((element, _)) if !element.text.is_empty() => {
-                element.text.to_mut().push_str(&piece)
-            }
-            Some((element, _)) if !piece.trim_ascii().is_empty() => {
-                (element.text, element.text_at) = (piece, at as u32)
-            }
-            _ => {}
         }
     }
-    let end = source.len()..source.len();
-    match open.last() {
-        Some((element, _)) => {
-            end.fail(format!("the file is cut short: it ends inside <{}>", element.name))
-        }
-        None => closed
-            .pop()
-            .ok_or_else(|| (0..0).mistake("this is not XML: there is no <pomdpx> element")),
+
+    /// Adds to an element's text a `piece`, which may stand `at` a place in the source.
+    fn add_text(&mut self, index: usize, piece: &str, at: Option<usize>) {
+        let text = &mut self.nodes[index].text;
+        let so_far = match (*text, at) {
+            (Text::Blank, _) if piece.trim_ascii().is_empty() => return,
+            (Text::Blank, Some(at)) => {
+                return *text = Text::Source(at as u32, (at + piece.len()) as u32);
+            }
+            (Text::Joined(place), _) => return self.joined[place as usize].push_str(piece),
+            (Text::Blank, None) => "",
+            (Text::Source(start, end), _) => &self.source[start as usize..end as usize],
+        };
+        *text = Text::Joined(self.joined.len() as u32);
+        self.joined.push([so_far, piece].concat());
+    }
+
+    pub fn root(&self) -> Element<'_> {
+        self.element(0)
+    }
+
+    fn element(&self, index: usize) -> Element<'_> {
+        Element { document: self, index }
     }
 }
 
 impl<'a> Element<'a> {
-    fn begin(source: &'a str, at: usize, tag: &BytesStart) -> Self {
-        let inside = source.get(at + 1..at + 1 + tag.len()).unwrap_or("");
-        let (name, attributes) =
-            inside.split_at(inside.len().saturating_sub(tag.attributes_raw().len()));
-        Self {
-            name,
-            attributes,
-            at: at as u32,
-            text_at: 0,
-            text: "".into(),
-            children: Box::default(),
+    fn node(&self) -> &'a Node {
+        &self.document.nodes[self.index]
+    }
+
+    fn source(&self, start: u32, end: u32) -> &'a str {
+        self.document.source.get(start as usize..end as usize).unwrap_or("")
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.source(self.node().tag[0] + 1, self.node().tag[1])
+    }
+
+    pub fn text(&self) -> &'a str {
+        match self.node().text {
+            Text::Blank => "",
+            Text::Source(start, end) => self.source(start, end),
+            Text::Joined(place) => &self.document.joined[place as usize],
         }
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let mut next = self.index + 1;
+        std::iter::from_fn(move || {
+            let child = (next < self.node().end as usize).then(|| self.document.element(next))?;
+            next = child.node().end as usize;
+            Some(child)
+        })
     }
 
     /// Whether it has this name, in any letter case.
     pub fn is(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
+        let own = self.name();
+        own == name || own.eq_ignore_ascii_case(name)
     }
 
     /// The values of these attributes, which are all that it may have.
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Reading<[Option<String>; N]> {
         let mut values = [const { None }; N];
-        for attribute in Attributes::new(self.attributes, 0) {
+        let [_, start, end] = self.node().tag;
+        for attribute in Attributes::new(self.source(start, end), 0) {
             let attribute =
                 attribute.or_else(|why| self.fail(format!("this tag is not valid XML: {why}")))?;
             let key = attribute.key.0;
             let Some(index) = names.iter().position(|name| name.eq_ignore_ascii_case(key)) else {
                 return self.fail(format!(
                     "unknown attribute `{key}` of <{}>{}",
-                    self.name,
+                    self.name(),
                     choices(key, &names)
                 ));
             };
@@ -139,38 +190,43 @@ impl<'a> Element<'a> {
     }
 
     pub fn require<T>(&self, part: Option<T>, name: &str) -> Reading<T> {
-        part.ok_or_else(|| self.mistake(format!("this <{}> lacks its `{name}`", self.name)))
+        part.ok_or_else(|| self.mistake(format!("this <{}> lacks its `{name}`", self.name())))
     }
 
     /// Which of `names` this element has.
     pub fn among(&self, names: &[&str]) -> Reading<usize> {
         let unknown =
-            || format!("unknown element `{}` here{}", self.name, choices(self.name, names));
+            || format!("unknown element `{}` here{}", self.name(), choices(self.name(), names));
         names.iter().position(|name| self.is(name)).ok_or_else(|| self.mistake(unknown()))
     }
 
     /// The children of these names, which are all that it may have, and each at most once.
-    pub fn parts<const N: usize>(&self, names: [&str; N]) -> Reading<[Option<&Self>; N]> {
+    pub fn parts<const N: usize>(&self, names: [&str; N]) -> Reading<[Option<Self>; N]> {
         let mut parts = [None; N];
-        for child in &self.children {
+        for child in self.children() {
             if parts[child.among(&names)?].replace(child).is_some() {
-                return child.fail(format!("<{}> is given twice", child.name));
+                return child.fail(format!("<{}> is given twice", child.name()));
             }
         }
         Ok(parts)
     }
 
     /// The words of an element that holds only text.
-    pub fn words(&self) -> Reading<impl Iterator<Item = Word<'_>> + Clone> {
-        if let Some(child) = self.children.first() {
-            return child.fail(format!("<{}> holds only text, and no <{}>", self.name, child.name));
+    pub fn words(&self) -> Reading<impl Iterator<Item = Word<'a>> + use<'a>> {
+        if let Some(child) = self.children().next() {
+            return child.fail(format!(
+                "<{}> holds only text, and no <{}>",
+                self.name(),
+                child.name()
+            ));
         }
-        Ok(self.text.split_ascii_whitespace().map(|text| {
-            let at = match &self.text {
-                Cow::Borrowed(whole) => {
-                    self.text_at as usize + (text.as_ptr().addr() - whole.as_ptr().addr())
+        let (whole, node) = (self.text(), self.node());
+        Ok(whole.split_ascii_whitespace().map(move |text| {
+            let at = match node.text {
+                Text::Source(start, _) => {
+                    start as usize + (text.as_ptr().addr() - whole.as_ptr().addr())
                 }
-                Cow::Owned(_) => self.at as usize,
+                _ => node.tag[0] as usize,
             };
             Word { text, at }
         }))
@@ -186,7 +242,7 @@ fn choices(typed: &str, names: &[&str]) -> String {
 
 impl Located for Element<'_> {
     fn span(&self) -> Range<usize> {
-        self.at as usize..self.at as usize + 1 + self.name.len()
+        self.node().tag[0] as usize..self.node().tag[1] as usize
     }
 }
 
