@@ -30,6 +30,17 @@ struct Experience {
     step_sizes: Lanes,
 }
 
+impl Experience {
+    /// Makes `change` to its block of `theta`.
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, change: Change, weights: f64x4<S>, theta: &mut Lanes) {
+        let (old, error) = (theta.load(weights.simd), f64x4::splat(weights.simd, change.error));
+        let error = if change.less_own_value { error - old } else { error };
+        self.counts.increase(weights.abs());
+        theta.store((self.step_sizes.load(weights.simd) * weights).mul_add_precise(error, old));
+    }
+}
+
 /// Every list here is laid out as `theta` is.
 pub struct Parameters {
     pub theta: Weights,
@@ -93,21 +104,28 @@ impl Parameters {
     /// [`follow_traces`](Self::follow_traces).
     #[inline(always)]
     pub fn update<S: Simd>(&mut self, simd: S, change: Change, weights: View) {
-        let (stride, error) = (self.theta.place(1, 0), f64x4::splat(simd, change.error));
+        let (stride, action) = (self.theta.place(1, 0), change.action);
         let theta = &mut self.theta.lanes[..];
         let experience = &mut self.experience[..theta.len()];
-        for (block, lanes) in weights.by_block() {
-            let (place, weights) = (block * stride + change.action, lanes.load(simd));
-            let Experience { counts, step_sizes } = &mut experience[place];
-            counts.increase(weights.abs());
-            if change.traced {
+        if change.traced {
+            for (block, lanes) in weights.by_block() {
+                let (place, weights) = (block * stride + action, lanes.load(simd));
+                experience[place].counts.increase(weights.abs());
                 self.eligible
                     .extend((self.traces[place].is_zero() && !lanes.is_zero()).then_some(place));
                 self.traces[place].increase(weights);
-            } else {
-                let old = theta[place].load(simd);
-                let error = if change.less_own_value { error - old } else { error };
-                theta[place].store((step_sizes.load(simd) * weights).mul_add_precise(error, old));
+            }
+        } else if weights.has_long_runs() {
+            for (first, run) in weights.runs() {
+                let places = (first * stride + action..theta.len()).step_by(stride);
+                for (place, lanes) in places.zip(run) {
+                    experience[place].apply(change, lanes.load(simd), &mut theta[place]);
+                }
+            }
+        } else {
+            for (block, lanes) in weights.by_block() {
+                let place = block * stride + action;
+                experience[place].apply(change, lanes.load(simd), &mut theta[place]);
             }
         }
     }

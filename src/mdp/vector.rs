@@ -279,7 +279,7 @@ impl<'a> View<'a> {
 
     /// Whether so few blocks are missing that a loop over [`runs`](Self::runs) pays.
     #[inline(always)]
-    fn has_long_runs(self) -> bool {
+    pub fn has_long_runs(self) -> bool {
         let [first, .., last] = *self.blocks else { return false };
         8 * (2 + (last - first) as usize - self.blocks.len()) <= self.blocks.len()
     }
