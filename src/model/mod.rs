@@ -170,7 +170,7 @@ impl Pomdp {
     }
 
     /// The law of the next state, T(· | state, action).
-    #[inline]
+    #[inline(always)]
     pub fn transition(&self, action: usize, state: usize) -> Row<'_> {
         self.content.dynamics.transition(action, state)
     }

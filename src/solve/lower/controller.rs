@@ -147,11 +147,13 @@ impl Controller {
     pub fn policy(&self, ground: &Ground, roots: &[usize]) -> AlphaVectors {
         let (floor, margin, reached) =
             (ground.scale.floor, ground.scale.margin, self.closure(roots));
-        let vectors = (0..self.nodes.len()).filter(|&node| reached[node]).map(|node| {
-            let Node { region, action, .. } = self.nodes[node];
-            let values = self.vector(node).iter().map(|value| value.max(floor) - margin).collect();
-            Alpha { region, action, values }
-        });
+        let vectors =
+            (0..self.nodes.len()).into_par_iter().filter(|&node| reached[node]).map(|node| {
+                let Node { region, action, .. } = self.nodes[node];
+                let values =
+                    self.vector(node).iter().map(|value| value.max(floor) - margin).collect();
+                Alpha { region, action, values }
+            });
         // A whole number is short to write, and formats without regions write it often.
         AlphaVectors::from_parts(
             ground.atlas.regions.clone(),

@@ -1,5 +1,7 @@
 //! Trying a rewired controller, and keeping the best of both.
 
+use rayon::prelude::*;
+
 use super::Lower;
 use super::controller::Controller;
 
@@ -24,8 +26,11 @@ impl Lower<'_> {
             self.worth(node, new.vector(twin))
                 > self.worth(node, self.controller.vector(node)) + self.tolerance
         };
-        let better: Vec<usize> =
-            if lost { (0..new.nodes.len()).filter(is_better).collect() } else { Vec::new() };
+        let better: Vec<usize> = if lost {
+            (0..new.nodes.len()).into_par_iter().filter(is_better).collect()
+        } else {
+            Vec::new()
+        };
         self.witnesses = Vec::new();
         self.library.shelves.clear();
         let shelved = if lost && old_fits {

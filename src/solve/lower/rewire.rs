@@ -1,5 +1,7 @@
 //! Pointing each edge at the best node, and dropping the nodes that are then out of reach.
 
+use rayon::prelude::*;
+
 use super::controller::Controller;
 use super::fallback::OPEN;
 use super::{Lower, Tools};
@@ -69,8 +71,10 @@ impl Lower<'_> {
 
     /// The nodes that are the best at their own witnesses, or at those of nodes that they outdo.
     fn first_wave(&mut self) -> Vec<usize> {
-        let witnessed: Vec<usize> =
-            (0..self.controller.nodes.len()).filter(|&node| self.mass(node) > 0.0).collect();
+        let witnessed: Vec<usize> = (0..self.controller.nodes.len())
+            .into_par_iter()
+            .filter(|&node| self.mass(node) > 0.0)
+            .collect();
         self.meter.spent += self.witnesses.len() as u64;
         let heirs = self.each(&witnessed, |this, tools, &node| {
             let Point { region, belief } = this.witness_of(node);

@@ -1,6 +1,7 @@
 //! Solving for the values of a rewired controller.
 
 use petgraph::graph::DiGraph;
+use rayon::prelude::*;
 
 use super::controller::{Controller, Node};
 use super::{Lower, Tools};
@@ -42,8 +43,10 @@ impl Lower<'_> {
         drop(graph);
 
         // Nodes of high value are nearer to the rewards, so sweeps take them first.
-        let worths: Vec<f64> =
-            edges.iter().map(|&(node, _)| self.worth(node, self.controller.vector(node))).collect();
+        let worths: Vec<f64> = edges
+            .par_iter()
+            .map(|&(node, _)| self.worth(node, self.controller.vector(node)))
+            .collect();
         for component in &mut components {
             component.sort_by(|a, b| worths[b.index()].total_cmp(&worths[a.index()]));
         }

@@ -9,42 +9,24 @@ impl Upper<'_> {
     /// Keeps about `room` bytes: the plans that carry most flow, and the nodes that they name. A
     /// node that loses its plans keeps its values, so the bound at the start does not move.
     pub(super) fn forget(&mut self, room: usize) {
+        let (kept, staying) = self.choose_kept(room);
         let graph = &mut self.graph;
-        let ranked = ranked(graph, &self.active);
-        let mut kept: Vec<bool> =
-            (0..graph.nodes.len()).map(|node| node < graph.vertices).collect();
-        let mut plans: Vec<(usize, Plan)> = Vec::new();
-        let mut bytes = 0;
-        let mut keep = |node: usize, graph: &Graph| {
-            if std::mem::replace(&mut kept[node], true) { 0 } else { graph.bytes(node) }
-        };
-        self.roots.iter().for_each(|&root| bytes += keep(root, graph));
-        for (node, action) in ranked {
-            let held = &mut graph.nodes[node].plans;
-            let Some(at) = held.iter().position(|plan| plan.action == action) else { continue };
-            if bytes > room {
-                break;
-            }
-            let plan = held.swap_remove(at);
-            let named = plan.links.parts().iter().map(|part| part.node as usize);
-            bytes +=
-                plan.bytes() + named.chain([node]).map(|node| keep(node, graph)).sum::<usize>();
-            plans.push((node, plan));
-        }
-        self.meter.spent += self.bytes as u64 / 4;
-        self.bytes = bytes;
-
         let mut numbers = vec![0; kept.len()];
-        let survivors = (0..kept.len()).filter(|&node| kept[node]);
-        let (width, mut count) = (graph.q.width, 0);
-        graph.nodes.par_iter_mut().zip(&kept).with_min_len(1024).for_each(|(node, &kept)| {
-            (node.plans, node.point) = (Vec::new(), node.point.take().filter(|_| kept));
+        let survivors = || (0..kept.len()).filter(|&node| kept[node]);
+        survivors().enumerate().for_each(|(number, node)| numbers[node] = number);
+        let (width, count) = (graph.q.width, survivors().count());
+        let held = graph.nodes.par_iter_mut().zip(staying.par_chunks(graph.q.actions)).zip(&kept);
+        held.with_min_len(1024).for_each(|((node, stays), &kept)| {
+            node.point.take_if(|_| !kept);
+            node.plans.retain(|plan| stays[plan.action]);
+            node.plans.shrink_to_fit();
+            for part in node.plans.iter_mut().flat_map(|plan| plan.links.parts_mut()) {
+                part.node = numbers[part.node as usize] as u32;
+            }
         });
         self.inflow.resize(kept.len(), 0.0);
-        for (number, node) in survivors.enumerate() {
-            (numbers[node], count) = (number, number + 1);
+        for (number, node) in survivors().enumerate() {
             graph.nodes.swap(number, node);
-
             graph.q.lanes.copy_within(node * width..(node + 1) * width, number * width);
             self.inflow[number] = self.inflow[node];
         }
@@ -53,29 +35,47 @@ impl Upper<'_> {
         graph.nodes.truncate(count);
         graph.q.lanes.truncate(count * width);
         self.inflow.truncate(count);
-        plans.par_iter_mut().with_min_len(256).for_each(|(_, plan)| {
-            for part in plan.links.parts_mut() {
-                part.node = numbers[part.node as usize] as u32;
-            }
-        });
-        for (node, plan) in plans {
-            graph.nodes[numbers[node]].plans.reserve_exact(1);
-            graph.nodes[numbers[node]].plans.push(plan);
-        }
         self.roots.iter_mut().for_each(|root| *root = numbers[*root]);
         self.active.clear();
         self.reindex();
     }
+
+    /// Which nodes stay, and which plans, by node and action.
+    fn choose_kept(&mut self, room: usize) -> (Vec<bool>, Vec<bool>) {
+        let (graph, nodes) = (&self.graph, self.graph.nodes.len());
+        let (ranked, sizes): (_, Vec<_>) = rayon::join(
+            || ranked(graph, &self.active),
+            || (0..nodes).map(|node| graph.bytes(node)).collect(),
+        );
+        let mut kept: Vec<bool> = (0..nodes).map(|node| node < graph.vertices).collect();
+        let mut keep =
+            |node: usize| sizes[node] * usize::from(!std::mem::replace(&mut kept[node], true));
+        let mut bytes: usize = self.roots.iter().map(|&root| keep(root)).sum();
+        let mut staying = vec![false; nodes * graph.q.actions];
+        for (node, plan) in ranked {
+            if bytes > room {
+                break;
+            }
+            bytes += plan.bytes() + keep(node);
+            for part in plan.links.parts() {
+                bytes += keep(part.node as usize);
+            }
+            staying[node * graph.q.actions + plan.action] = true;
+        }
+        self.meter.spent += self.bytes as u64 / 4;
+        self.bytes = bytes;
+        (kept, staying)
+    }
 }
 
-/// The plans of the `active` nodes, as a node and an action, the most useful first. Those of the
+/// The plans of the `active` nodes, each with its node, the most useful first. Those of the
 /// contending actions lead, and the others follow, since they take over as the leaders fall.
-fn ranked(graph: &Graph, active: &[(usize, f64)]) -> Vec<(usize, usize)> {
+fn ranked<'a>(graph: &'a Graph, active: &[(usize, f64)]) -> Vec<(usize, &'a Plan)> {
     let rank = |&(node, flow): &(usize, f64)| {
-        graph.relevant_plans(node).map(move |&Plan { action, .. }| {
-            let share = graph.contenders(node).find(|&(contender, _)| contender == action);
+        graph.relevant_plans(node).map(move |plan| {
+            let share = graph.contenders(node).find(|&(contender, _)| contender == plan.action);
             let worth = flow * graph.gap(node) * share.map_or(1.0, |(_, share)| share);
-            (share.is_some(), worth, (node, action))
+            (share.is_some(), worth, (node, plan))
         })
     };
     let mut ranked: Vec<_> = active.par_iter().flat_map_iter(rank).collect();
