@@ -70,12 +70,12 @@ struct Dynamics {
 }
 
 impl Dynamics {
-    #[inline]
+    #[inline(always)]
     fn transition(&self, action: usize, state: usize) -> Row<'_> {
         self.transitions.row(self.pair(action, state), &self.numbers)
     }
 
-    #[inline]
+    #[inline(always)]
     fn emission(&self, action: usize, next: usize) -> Row<'_> {
         self.emissions.row(self.pair(action, next), &self.numbers)
     }
@@ -176,7 +176,7 @@ impl Pomdp {
     }
 
     /// The law of the observation once `action` has led to `next`, O(· | action, next).
-    #[inline]
+    #[inline(always)]
     pub fn emission(&self, action: usize, next: usize) -> Row<'_> {
         self.content.dynamics.emission(action, next)
     }

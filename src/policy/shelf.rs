@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, f64x4, prelude::*};
 
 use super::regions::dot;
 use crate::mdp::Vector;
-use crate::mdp::lanes::{WIDTH, larger};
+use crate::mdp::lanes::{WIDTH, larger, ones};
 
 /// How many vectors a tile holds.
 pub(crate) const TILE: usize = 32;
@@ -95,11 +95,17 @@ impl Shelf {
     pub fn weigh(&self, entries: &[(u32, f64)], tolerance: f64, weights: &mut Vec<(u32, f32)>) {
         let mut kept = weights.len();
         weights.resize(kept + entries.len(), (0, 0.0));
-        let room = &mut weights[..];
-        for &(place, mass) in entries {
-            room[kept] = (place, mass as f32);
-            let matters = mass * self.spreads[place as usize] >= tolerance;
-            kept += usize::from(matters & (mass as f32 >= TINY));
+        let (room, spreads) = (&mut weights[..], &self.spreads[..]);
+        let matters = |&(place, mass): &(u32, f64)| {
+            (mass * spreads[place as usize] >= tolerance) & (mass as f32 >= TINY)
+        };
+        // Judging many before writing any spares each write a wait for the verdict before it.
+        for entries in entries.chunks(64) {
+            let bits = entries.iter().rfold(0, |bits, entry| bits << 1 | u64::from(matters(entry)));
+            for at in ones(bits) {
+                room[kept] = (entries[at].0, entries[at].1 as f32);
+                kept += 1;
+            }
         }
         weights.truncate(kept);
     }

@@ -53,17 +53,21 @@ impl Lower<'_> {
             }
         }
         let (before, least_gain) = (self.controller.nodes.len(), self.tolerance / weight.max(0.01));
-        let found =
-            self.each(&points, |this, tools, (point, _)| this.back_up(tools, point, least_gain));
+        let found = self.each(&points, |this, tools, (point, _)| {
+            let mut entries = Vec::new();
+            this.ground.atlas.regions.localise(point.region, &point.belief, &mut entries);
+            (this.back_up(tools, point, least_gain), entries)
+        });
         self.admit(&points, found);
         batch.backups += points.len();
         batch.added += self.controller.nodes.len() - before;
         Some(batch)
     }
 
-    fn admit(&mut self, points: &[(&Point, f64)], found: Vec<Found>) {
-        let (mut added, mut entries) = (FxHashMap::default(), Vec::new());
-        for (&(&Point { region, ref belief }, weight), found) in points.iter().zip(found) {
+    /// What was `found` at each point comes with the point's belief by place.
+    fn admit(&mut self, points: &[(&Point, f64)], found: Vec<(Found, Vec<(u32, f64)>)>) {
+        let mut added = FxHashMap::default();
+        for (&(&Point { region, .. }, weight), (found, entries)) in points.iter().zip(found) {
             let node = match found {
                 Found::Old(node) => node,
                 Found::New { action, successors, vector } => {
@@ -75,8 +79,7 @@ impl Lower<'_> {
                 }
             };
             self.witnesses.resize(self.controller.values.len(), 0.0);
-            entries.clear();
-            self.ground.atlas.regions.localise(region, belief, &mut entries);
+
             self.witness(node, &entries, weight);
         }
     }
