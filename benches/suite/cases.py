@@ -88,6 +88,7 @@ FEATURES = [
     Feature("`BeliefVectorEnv`", ENVIRONMENT.but(copies=256), MEDIUM, Peers.numpy_environment),
 ]
 
+TIGER, HALLWAY2 = "classic/tiger.95.pomdp", "classic/hallway2.pomdp"
 STEPS = job("steps", "sparse:1000", seeds=1, episodes=2, anchors=256, steps=3_000_000)
 LINEAR_Q = job(
     "steps", algorithm="linear-q", restart_to="start", restart=0.01, limit_steps=2, episodes=2
@@ -112,6 +113,7 @@ SCALING = [
     ("`learn`, steps of linear-q", "states", LINEAR_Q.on("sparse:1000").but(steps=100_000)),
     ("`learn`, set-up", "anchors", job("set-up", "sparse:1000", anchors=256)),
     ("`learn`, set-up", "anchors", job("set-up", "dense:60", anchors=256)),
+    ("`learn`, set-up", "anchors", job("set-up", HALLWAY2, anchors=1000)),
     ("`learn`, steps", "anchors", STEPS),
     ("`learn`, steps", "steps", STEPS),
     ("`learn`, steps of ibql", "steps", STEPS.but(algorithm="ibql", steps=50_000, limit_steps=2)),
@@ -125,7 +127,6 @@ SCALING = [
 
 # The targets. Where two numbers stand together, one is required and the other hoped for.
 
-TIGER, HALLWAY2 = "classic/tiger.95.pomdp", "classic/hallway2.pomdp"
 TAG = "classic/tag-avoid.pomdp"
 
 # A model, and the steps that are timed.

@@ -159,7 +159,7 @@ class Targets:
         def pair() -> list[float]:
             return [self.drivers.command_line(replace(task, threads=n)).wall for n in (1, 2)]
 
-        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 7 * SECONDS)))
+        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 25 * SECONDS)))
         return by_ratio(
             duration(two), f"one thread {duration(one)}", one / two, cases.THREADS_RATIO
         )
