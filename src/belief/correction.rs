@@ -9,7 +9,7 @@ use super::prediction::Prediction;
 use super::tables::Tables;
 use crate::mdp::Vector;
 use crate::mdp::lanes::{Lanes, WIDTH, ones};
-use crate::model::Pomdp;
+use crate::model::{Pomdp, Row};
 
 /// Is given an observation, its probability and the belief after it.
 pub type Visit<'a> = dyn FnMut(usize, f64, &Vector) + 'a;
@@ -67,16 +67,40 @@ pub fn correct_by_rows<S: Simd>(
     let mut totals = f64x4::splat(simd, 0.0);
     next.clear();
     for block in prediction.spans.iter().cloned().flatten() {
-        let masses = std::mem::take(&mut prediction.masses[block]).load(simd);
-        let mut likelihood = f64x4::splat(simd, 0.0);
-        for lane in ones(masses.simd_ne(0.0).to_bitmask()) {
-            let row = model.emission(action, block * WIDTH + lane);
-            likelihood += Lanes::one(simd, lane, row.get(observation));
-        }
-        next.push_block(block as u32, Lanes((masses * likelihood).to_array()));
-        totals += masses * likelihood;
+        let (masses, mut joint) =
+            (std::mem::take(&mut prediction.masses[block]), f64x4::splat(simd, 0.0));
+        by_emission(
+            model,
+            (action, block),
+            masses.load(simd),
+            #[inline(always)]
+            |row, masses| joint += masses * row.get(observation),
+        );
+        next.push_block(block as u32, Lanes(joint.to_array()));
+        totals += joint;
     }
     normalise(totals, next)
+}
+
+/// Splits a block's `masses` by their states' emission rows. In a factored model all four often
+/// share one.
+#[inline(always)]
+fn by_emission<S: Simd>(
+    model: &Pomdp,
+    (action, block): (usize, usize),
+    masses: f64x4<S>,
+    mut visit: impl FnMut(Row, f64x4<S>),
+) {
+    let (first, held) = (block * WIDTH, masses.simd_ne(0.0).to_bitmask());
+    if held == (1 << WIDTH) - 1 {
+        let row = model.emission(action, first);
+        if (1..WIDTH).all(|lane| model.emission(action, first + lane).id() == row.id()) {
+            return visit(row, masses);
+        }
+    }
+    for lane in ones(held) {
+        visit(model.emission(action, first + lane), masses * Lanes::one(masses.simd, lane, 1.0));
+    }
 }
 
 /// Buffers for correcting by every observation.
@@ -140,32 +164,44 @@ impl Branches {
         (model, tables): (&Pomdp, Option<&Tables>),
         action: usize,
     ) {
-        let Self { beliefs: branches, seen, .. } = self;
-        branches.resize_with(model.observations().len(), Vector::default);
+        self.beliefs.resize_with(model.observations().len(), Vector::default);
         for block in prediction.spans.iter().cloned().flatten() {
             let masses = std::mem::take(&mut prediction.masses[block]);
-            if let Some(tables) = tables.as_ref().filter(|_| !masses.is_zero()) {
+            if let Some(tables) = tables.filter(|_| !masses.is_zero()) {
                 for (z, likelihood) in tables.emitted(action, block) {
-                    let joint = masses.load(simd) * likelihood.load(simd);
-                    if joint.simd_ne(0.0).any_true() {
-                        let branch = &mut branches[z as usize];
-                        if branch.blocks.is_empty() {
-                            seen.push(z);
-                        }
-                        branch.blocks.push(block as u32);
-                        branch.lanes.push(Lanes(joint.to_array()));
-                    }
+                    self.add(z as usize, block, masses.load(simd) * likelihood.load(simd));
                 }
                 continue;
             }
-            for (state, mass) in (block * WIDTH..).zip(masses.0).filter(|&(_, mass)| mass > 0.0) {
-                for (z, p) in model.emission(action, state).iter() {
-                    seen.extend(branches[z].blocks.is_empty().then_some(z as u32));
-                    branches[z].add(state, mass * p);
-                }
-            }
+            by_emission(
+                model,
+                (action, block),
+                masses.load(simd),
+                #[inline(always)]
+                |row, masses| {
+                    for (z, p) in row.iter() {
+                        self.add(z, block, masses * p);
+                    }
+                },
+            );
         }
-        seen.sort_unstable();
+        self.seen.sort_unstable();
+    }
+
+    /// Adds to the belief after an observation, which has no later block.
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, observation: usize, block: usize, joint: f64x4<S>) {
+        if !joint.simd_ne(0.0).any_true() {
+            return;
+        }
+        let Vector { blocks, lanes } = &mut self.beliefs[observation];
+        match (blocks.last(), lanes.last_mut()) {
+            (Some(&last), Some(sum)) if last as usize == block => return sum.increase(joint),
+            (None, _) => self.seen.push(observation as u32),
+            _ => {}
+        }
+        blocks.push(block as u32);
+        lanes.push(Lanes(joint.to_array()));
     }
 }
 

@@ -184,7 +184,9 @@ mod tests {
         };
         let transitions: Vec<Vec<_>> =
             (0..4).map(|a| (0..states).map(|s| moves(a, s)).collect()).collect();
-        let emissions = vec![(0..states).map(|s| row(5, vec![s / 50, s / 9], 1.0)).collect(); 4];
+        // Without noise, neighbours share a row.
+        let mut shows = |noise| (0..states).map(|s| row(5, vec![s / 50, s / 9], noise)).collect();
+        let emissions = [1.0, 0.0, 1.0, 0.0].map(&mut shows);
         let rewards = vec![row(states, (9..30).collect(), 1.0); 4];
         let start = row(states, vec![1, 50], 1.0);
         Pomdp::from_dense(&transitions, &emissions, &rewards, &start, 0.9).unwrap()
