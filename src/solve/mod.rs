@@ -129,7 +129,8 @@ fn point_based(
     meter.spent += setup;
     let ground = Ground { model, filter, scale, atlas, starts, informed };
     let found = search::search(&ground, blind, goal, meter);
-    found.graph.release();
+    // Freeing the graph takes a fiftieth as long as the search, and the answer need not wait.
+    rayon::spawn(|| drop(found.graph));
     Ok((found.policy, found.upper))
 }
 

@@ -1,7 +1,7 @@
 //! The finite MDP whose values bound the POMDP's from above.
 
 use fearless_simd::Simd;
-use rayon::prelude::*;
+
 use rustc_hash::FxHashMap;
 
 use super::index::{Filing, Index};
@@ -93,11 +93,6 @@ impl Graph {
             floor: ground.scale.floor,
             ceiling: ground.scale.ceiling,
         }
-    }
-
-    /// Frees the memory on all threads, since that takes a twentieth as long as a search.
-    pub fn release(self) {
-        self.nodes.into_par_iter().with_min_len(1024).for_each(drop);
     }
 
     /// The belief of a node that is not a vertex.
