@@ -85,10 +85,10 @@ class Stopwatch:
                 raise Failed(f"status {child.returncode}: {why}", child.returncode)
             return Cost(**json.loads(report.read_text()), output=output.read_text(errors="replace"))
 
-    def repeat(self, run: Callable[[], T], seconds: float) -> list[T]:
-        """Up to 9 runs: another starts only if they have taken less than `seconds` so far."""
+    def repeat(self, run: Callable[[], T], seconds: float, most: int = 9) -> list[T]:
+        """At `most` so many runs: another starts only if they have taken less than `seconds`."""
         deadline, results = time.monotonic() + seconds, [run()]
-        while not self.quick and len(results) < 9 and time.monotonic() < deadline:
+        while not self.quick and len(results) < most and time.monotonic() < deadline:
             results.append(run())
         return results
 

@@ -159,7 +159,8 @@ class Targets:
         def pair() -> list[float]:
             return [self.drivers.command_line(replace(task, threads=n)).wall for n in (1, 2)]
 
-        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 25 * SECONDS)))
+        # Two threads need both cores to be undisturbed at once, which is rarer.
+        one, two = map(min, zip(*self.bench.stopwatch.repeat(pair, 45 * SECONDS, most=20)))
         return by_ratio(
             duration(two), f"one thread {duration(one)}", one / two, cases.THREADS_RATIO
         )
