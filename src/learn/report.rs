@@ -30,7 +30,7 @@ pub struct Report {
     pub error: Errors,
     /// `max_a Q(start, a)` for the final estimate, averaged over the seeds.
     pub value: f64,
-    /// The greedy policy's return. Its standard error covers both seeds and episodes.
+    /// The greedy policy's return. Its standard error covers seeds and episodes, for these anchors.
     #[serde(rename = "return")]
     pub final_return: Return,
     /// How many seeds diverged.
