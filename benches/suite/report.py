@@ -11,10 +11,10 @@ from pathlib import Path
 from .process import Cost
 
 
-def number(x: float) -> str:
-    """Two significant digits, or all those before the point."""
-    rounded = float(f"{x:.2g}")
-    return f"{x:,.0f}" if rounded >= 10 else f"{rounded:#.2g}"
+def number(x: float, digits: int = 2) -> str:
+    """So many significant `digits` below 10, and from there on those before the point."""
+    rounded = float(f"{x:.{digits}g}")
+    return f"{x:,.0f}" if rounded >= 10 else f"{rounded:#.{digits}g}"
 
 
 def duration(seconds: float) -> str:
@@ -29,8 +29,9 @@ def millions(rate: float) -> str:
     return f"{number(rate / 1e6)} M steps/s"
 
 
-def ratio(x: float, loss: bool = False) -> str:
-    return f"**{number(x)}×**" if loss else f"{number(x)}×"
+def ratio(x: float, loss: bool = False, digits: int = 2) -> str:
+    text = f"{number(x, digits)}×"
+    return f"**{text}**" if loss else text
 
 
 def short(model: str) -> str:

@@ -34,8 +34,7 @@ def by_ratio(ours: str, peer: str, lead: float, goal: Goal, fits: bool = True) -
         return [ours, peer, ratio(lead, loss=lead < 1)]
     met = verdict(fits and lead >= goal[0], lead >= goal[1])
     # Two digits would show a narrow miss as equal to its goal.
-    shown = f"{lead:.2f}×" if lead < 10 else ratio(lead)
-    return [ours, peer, shown, f"{goal[0]:g}×", f"{goal[1]:g}×", met]
+    return [ours, peer, ratio(lead, digits=3), f"{goal[0]:g}×", f"{goal[1]:g}×", met]
 
 
 def by_seconds(ours: str, seconds: float, goal: tuple[float, float]) -> Row:
